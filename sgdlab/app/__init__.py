@@ -1,0 +1,1 @@
+"""The Streamlit side: session state, background work and shared widgets."""

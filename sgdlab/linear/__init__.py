@@ -1,0 +1,1 @@
+"""The linear model: closed form, SGD, regularization paths and inference."""

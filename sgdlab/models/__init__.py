@@ -1,0 +1,1 @@
+"""A fitted model on a table: scores, intervals, explanations and its file."""

@@ -1,0 +1,1 @@
+"""The p×m×k×1 sigmoid network."""

@@ -1,0 +1,1 @@
+"""Bytes → table → column roles → numeric matrix; splits and samples."""

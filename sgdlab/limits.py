@@ -36,6 +36,5 @@ def require_memory(needed: float, what: str, cure: str) -> None:
         return
     free = memory_budget() - psutil.Process().memory_info().rss
     if needed > free:
-        raise InputError(
-            f"{what} needs about {needed / MB:,.0f} MB of memory and {max(free, 0) / MB:,.0f} MB is free. {cure}"
-        )
+        shortfall = f"needs about {needed / MB:,.0f} MB of memory and {max(free, 0) / MB:,.0f} MB is free"
+        raise InputError(f"{what} {shortfall}. {cure}")

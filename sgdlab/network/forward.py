@@ -1,0 +1,56 @@
+"""The forward pass, shared by training (in float32) and prediction (in float64).
+
+Hidden units hold σ − ½ rather than σ. That is the same network with other intercepts, but inputs
+centred on zero spare gradient descent the long plateau on which sigmoid networks stall.
+"""
+
+import numpy as np
+
+from sgdlab.network.products import multiply
+from sgdlab.training.compiling import kernel
+
+# Standardised inputs bend smoothly toward ±CLIP, so that no outlier saturates every unit.
+CLIP = 3.0
+# Sums are never reordered here, so that a value does not depend on its place in the block.
+EXACT_ORDER = {"contract"}
+
+
+@kernel(fastmath=EXACT_ORDER)
+def scale_inputs(X: np.ndarray, mean: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    for i in range(X.shape[0]):
+        for j in range(X.shape[1]):
+            u = min(max((X[i, j] - mean[j]) / scale[j], -1e100), 1e100)  # u² must not overflow
+            out[i, j] = u / np.sqrt(1 + u * u * (1 / CLIP**2))
+
+
+@kernel(fastmath=EXACT_ORDER)
+def activate(units: np.ndarray) -> None:
+    """z ← σ(z) − ½, to the array's precision, by arithmetic that vectorises where exp() would not.
+
+    With e^z ≈ (up/down)^N from the [4/4] Padé approximant of e^(z/N), σ(z) = up^N / (up^N + down^N).
+    """
+    real = units.dtype.type
+    single = np.finfo(real).bits == 32
+    limit, shrink = (real(16), real(1 / 4)) if single else (real(36), real(1 / 32))
+    flat = units.reshape(units.size)
+    for i in range(flat.size):
+        x = min(max(flat[i], -limit), limit) * shrink
+        square = x * x
+        even = real(1) + square * (real(3 / 28) + square * real(1 / 1680))
+        odd = x * (real(1 / 2) + square * real(1 / 84))
+        up, down = even + odd, even - odd
+        for _ in range(2 if single else 5):
+            up, down = up * up, down * down
+        flat[i] = up / (up + down) - real(0.5)
+
+
+@kernel()
+def forward(
+    layers: tuple, inputs: np.ndarray, first: np.ndarray, second: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill both hidden layers and the output. Each of `layers` is a W with its b as one more row."""
+    multiply(inputs, layers[0][:-1], layers[0][-1:], first)
+    activate(first)
+    multiply(first, layers[1][:-1], layers[1][-1:], second)
+    activate(second)
+    multiply(second, layers[2][:-1], layers[2][-1:], out)

@@ -1,0 +1,88 @@
+"""Matrix products for small matrices, computed a register-sized tile at a time.
+
+At a network's sizes BLAS spends much of its time packing operands and waking threads, and its
+rounding depends on a row's position. Here each entry is one running sum, wherever it stands.
+Numba cannot keep a tile in registers by itself, so the tile is written in LLVM's portable vectors.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from sgdlab.training.compiling import kernel
+
+
+def _tile(height: int, width_in_bytes: int) -> Any:
+    """A function that fills a tile of `out`, from row `top` and column `left`, with A·B + bias."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        arrays = zip(signature.args[:4], arguments[:4], strict=True)
+        A, B, bias, out = (context.make_array(kind)(context, builder, value) for kind, value in arrays)
+        top, left = arguments[4:]
+        real = context.get_data_type(signature.args[3].dtype)
+        size = context.get_abi_sizeof(real)
+        lanes = max(1, width_in_bytes // size)
+        vector = ir.VectorType(real, lanes)
+        first_lane = ir.VectorType(ir.IntType(32), lanes)(None)
+
+        def address(array: Any, row: Any, column: Any, pointee: Any) -> Any:
+            down, across = cgutils.unpack_tuple(builder, array.strides)
+            offset = builder.add(builder.mul(row, down), builder.mul(column, across))
+            return builder.bitcast(
+                builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset]), pointee.as_pointer()
+            )
+
+        # A tile that overhangs the bottom computes the last row again.
+        last = builder.sub(builder.extract_value(out.shape, 0), top.type(1))
+        rows = [builder.add(top, top.type(n)) for n in range(height)]
+        rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
+        start = cgutils.alloca_once_value(builder, vector(None))
+        with builder.if_then(cgutils.is_not_null(builder, bias.nitems)):
+            builder.store(
+                builder.load(address(bias, top.type(0), left, vector), align=size, typ=vector), start
+            )
+        sums = [cgutils.alloca_once_value(builder, builder.load(start)) for _ in rows]
+        with cgutils.for_range(builder, builder.extract_value(B.shape, 0)) as loop:
+            right = builder.load(address(B, loop.index, left, vector), align=size, typ=vector)
+            for row, total in zip(rows, sums, strict=True):
+                entry = builder.load(address(A, row, loop.index, real), typ=real)
+                spread = builder.insert_element(vector(None), entry, top.type(0))
+                term = builder.fmul(
+                    builder.shuffle_vector(spread, spread, first_lane), right, flags=["contract"]
+                )
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        for row, total in zip(rows, sums, strict=True):
+            builder.store(builder.load(total), address(out, row, left, vector), align=size)
+
+    @intrinsic
+    def fill_tile(_: Any, A: Any, B: Any, bias: Any, out: Any, top: Any, left: Any) -> Any:
+        return types.void(A, B, bias, out, types.intp, types.intp), generate
+
+    return fill_tile
+
+
+_wide_tile, _narrow_tile, _single_column = _tile(6, 64), _tile(8, 32), _tile(8, 1)
+
+
+@kernel()
+def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    """out ← A·B + bias, where `bias` is one row or none. A may be transposed; the others may not."""
+    rows, columns = out.shape
+    lanes = 32 // out.itemsize
+    # A tile that would overhang the right edge moves left and overlaps its neighbour.
+    if columns >= 2 * lanes:
+        for left in range(0, columns, 2 * lanes):
+            for top in range(0, rows, 6):
+                _wide_tile(A, B, bias, out, top, min(left, columns - 2 * lanes))
+    elif columns >= lanes:
+        for left in range(0, columns, lanes):
+            for top in range(0, rows, 8):
+                _narrow_tile(A, B, bias, out, top, min(left, columns - lanes))
+    else:
+        for left in range(columns):
+            for top in range(0, rows, 8):
+                _single_column(A, B, bias, out, top, left)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlab.errors import InputError
+from sgdlab.training.checks import check_squares, read_only
 from sgdlab.training.compiling import FAST_MATH, kernel
 
 # A spread this small beside the mean is rounding error, as in 0.1 + 0.2 beside 0.3.
@@ -20,9 +20,8 @@ def column_scaling(X: np.ndarray) -> Scaling:
     """Read X once. This pass also refuses NaN and infinity, so callers need no check of their own."""
     origin = X[:: max(1, len(X) // 64)].mean(axis=0)
     sums, squares = np.zeros_like(origin), np.zeros_like(origin)
-    _add_moments(X, origin, sums, squares)
-    if not np.isfinite(squares).all():
-        raise InputError("X holds NaN, infinity or values too large to square. Fill or drop them first.")
+    _add_moments(read_only(X), origin, sums, squares)
+    check_squares(squares)
     offset = sums / len(X)
     mean = origin + offset
     spread = np.sqrt(np.maximum(squares / len(X) - offset**2, 0))

@@ -24,10 +24,15 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], wo
 
 
 def map_row_blocks(function: Callable[[slice], Result], rows: int, work_per_row: float) -> list[Result]:
-    """`function` of each of up to eight consecutive slices that cover the rows, in order."""
+    """`function` of each of the `row_blocks`, in order."""
+    return map_in_threads(function, row_blocks(rows, work_per_row), rows * work_per_row)
+
+
+def row_blocks(rows: int, work_per_row: float) -> list[slice]:
+    """One, two, four or eight consecutive slices that cover the rows, each worth a thread."""
     work = rows * work_per_row
     count = MAX_THREADS
     while count > 1 and (count > rows or count * WORK_PER_THREAD > work):
         count //= 2
     edges = [rows * block // count for block in range(count + 1)]
-    return map_in_threads(function, [slice(*pair) for pair in pairwise(edges)], work)
+    return [slice(*pair) for pair in pairwise(edges)]

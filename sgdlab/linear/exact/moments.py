@@ -1,0 +1,139 @@
+"""Means and cross-products of [X, y]: all that a least-squares fit needs to know about its rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sgdlab.training.checks import check_squares, read_only
+from sgdlab.training.compiling import FAST_MATH, kernel
+from sgdlab.training.threads import map_in_threads
+
+BLOCK_ROWS = 248  # not a power of two, at which all the columns would share a few cache sets
+BLAS_COLUMNS = 300  # from here on BLAS, with its own threads, beats the kernel below
+
+
+class Moments(NamedTuple):
+    """The last column is y. The mean is origin + offset, kept apart because one float would round it."""
+
+    rows: int
+    origin: np.ndarray
+    offset: np.ndarray
+    scatter: np.ndarray  # Σ (row − mean)(row − mean)ᵀ
+
+
+class GroupMoments:
+    """The moments of each group of rows, from which those of any union of groups follow."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, groups: Sequence[np.ndarray]) -> None:
+        width = X.shape[1] + 1
+        X, y = read_only(X), read_only(y)
+        self.rows = np.array([len(rows) for rows in groups], dtype=np.float64)
+        self.origins = np.empty((len(groups), width))
+        self.offsets = np.empty((len(groups), width))
+        self.scatters = np.empty((len(groups), width, width))
+
+        def summarise(group: int) -> None:
+            origin, rows = self.origins[group], groups[group]
+            products = _products(X, y, rows, origin)
+            check_squares(products.diagonal())
+            sums = products[width, :width]
+            self.offsets[group] = offset = sums / len(rows)
+            np.subtract(products[:width, :width], sums[:, None] * offset, out=self.scatters[group])
+
+        work = self.rows.sum() * width * (1 + width / 16) if width < BLAS_COLUMNS else 0
+        map_in_threads(summarise, range(len(groups)), work)
+
+    def __getitem__(self, group: int) -> Moments:
+        return Moments(int(self.rows[group]), self.origins[group], self.offsets[group], self.scatters[group])
+
+    def merged(self, chosen: np.ndarray) -> Moments:
+        """Of the groups with these indices. It only adds, so a group left out leaves no rounding behind."""
+        if len(chosen) == 1:
+            return self[chosen[0]]
+        rows, origin = self.rows[chosen], self.origins[chosen[0]]
+        means = (self.origins[chosen] - origin) + self.offsets[chosen]
+        count = rows.sum()
+        offset = rows @ means / count
+        means -= offset
+        scatter = (means.T * rows) @ means
+        for group in chosen:
+            scatter += self.scatters[group]
+        return Moments(int(count), origin, offset, scatter)
+
+
+def _products(X: np.ndarray, y: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """AᵀA for A = [X − origin, y − origin, 1], having set `origin` near the mean."""
+    _estimate_mean(X, y, rows, origin)
+    size = len(origin) + 1
+    size += -size % 3
+    products = np.zeros((size, size))
+    if len(origin) < BLAS_COLUMNS:
+        _add_products(X, y, rows, origin, np.zeros((size, BLOCK_ROWS)), products)
+        return products
+    block = np.zeros((size, min(len(rows), 8 * BLOCK_ROWS)))
+    for start in range(0, len(rows), block.shape[1]):
+        filled = block[:, : _load_block(X, y, rows, start, origin, block)]
+        with np.errstate(all="ignore"):  # the caller refuses what is not finite
+            products += filled @ filled.T
+    return products
+
+
+@kernel()
+def _estimate_mean(X: np.ndarray, y: np.ndarray, rows: np.ndarray, mean: np.ndarray) -> None:
+    """From a sample, as differences from its first row, so that a constant column comes out exact."""
+    count, first = min(len(rows), 256), rows[0]
+    for j in range(len(mean)):
+        mean[j] = 0.0
+    for sample in range(count):
+        row = rows[sample * len(rows) // count]
+        for j in range(X.shape[1]):
+            mean[j] += X[row, j] - X[first, j]
+        mean[-1] += y[row] - y[first]
+    for j in range(X.shape[1]):
+        mean[j] = X[first, j] + mean[j] / count
+    mean[-1] = y[first] + mean[-1] / count
+
+
+@kernel()
+def _load_block(
+    X: np.ndarray, y: np.ndarray, rows: np.ndarray, start: int, origin: np.ndarray, block: np.ndarray
+) -> int:
+    """Fill `block` with the next rows of A, transposed, and return how many there were."""
+    count, columns = min(block.shape[1], len(rows) - start), X.shape[1]
+    for i in range(count):
+        row = rows[start + i]
+        for j in range(columns):
+            block[j, i] = X[row, j] - origin[j]
+        block[columns, i] = y[row] - origin[columns]
+        block[columns + 1, i] = 1.0
+    return count
+
+
+@kernel(fastmath=FAST_MATH)
+def _add_products(
+    X: np.ndarray,
+    y: np.ndarray,
+    rows: np.ndarray,
+    origin: np.ndarray,
+    block: np.ndarray,
+    products: np.ndarray,
+) -> None:
+    """Works in 3×3 tiles, whose nine running sums stay in vector registers."""
+    for start in range(0, len(rows), block.shape[1]):
+        count = _load_block(X, y, rows, start, origin, block)
+        for j in range(0, len(block), 3):
+            for k in range(0, j + 1, 3):
+                s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0
+                for i in range(count):
+                    a0, a1, a2 = block[j, i], block[j + 1, i], block[j + 2, i]
+                    b0, b1, b2 = block[k, i], block[k + 1, i], block[k + 2, i]
+                    s00, s01, s02 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2
+                    s10, s11, s12 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2
+                    s20, s21, s22 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2
+                for row, sums in enumerate(((s00, s01, s02), (s10, s11, s12), (s20, s21, s22))):
+                    for column in range(3):
+                        products[j + row, k + column] += sums[column]
+    for j in range(len(products)):
+        for k in range(j):
+            products[k, j] = products[j, k]

@@ -51,15 +51,34 @@ class GroupMoments:
         """Of the groups with these indices. It only adds, so a group left out leaves no rounding behind."""
         if len(chosen) == 1:
             return self[chosen[0]]
-        rows, origin = self.rows[chosen], self.origins[chosen[0]]
-        means = (self.origins[chosen] - origin) + self.offsets[chosen]
-        count = rows.sum()
-        offset = rows @ means / count
-        means -= offset
-        scatter = (means.T * rows) @ means
-        for group in chosen:
-            scatter += self.scatters[group]
-        return Moments(int(count), origin, offset, scatter)
+        offset, scatter = np.zeros(self.origins.shape[1]), np.zeros(self.scatters.shape[1:])
+        rows = _merge(chosen, self.rows, self.origins, self.offsets, self.scatters, offset, scatter)
+        return Moments(int(rows), self.origins[chosen[0]], offset, scatter)
+
+
+@kernel()
+def _merge(
+    chosen: np.ndarray,
+    rows: np.ndarray,
+    origins: np.ndarray,
+    offsets: np.ndarray,
+    scatters: np.ndarray,
+    offset: np.ndarray,
+    scatter: np.ndarray,
+) -> float:
+    """Each group adds its own scatter, and that of its mean about the mean so far."""
+    total, gap = 0.0, np.empty(len(offset))
+    for group in chosen:
+        share = rows[group] / (total + rows[group])
+        for j in range(len(gap)):
+            gap[j] = (origins[group, j] - origins[chosen[0], j]) + (offsets[group, j] - offset[j])
+            offset[j] += share * gap[j]
+        for j in range(len(gap)):
+            weighted = total * share * gap[j]
+            for k in range(len(gap)):
+                scatter[j, k] += scatters[group, j, k] + weighted * gap[k]
+        total += rows[group]
+    return total
 
 
 def _products(X: np.ndarray, y: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -101,6 +120,11 @@ def _load_block(
 ) -> int:
     """Fill `block` with the next rows of A, transposed, and return how many there were."""
     count, columns = min(block.shape[1], len(rows) - start), X.shape[1]
+    if rows[start + count - 1] - rows[start] >= count:
+        # Scattered rows: touch each cache line in a short loop, so that many are fetched at once.
+        for j in range(0, columns + 7, 8):
+            for i in range(count):
+                block[0, i] = X[rows[start + i], min(j, columns - 1)]
     for i in range(count):
         row = rows[start + i]
         for j in range(columns):

@@ -10,11 +10,12 @@ from sgdlab.linear.exact import factors
 from sgdlab.linear.exact.moments import Moments
 from sgdlab.linear.exact.problem import Problem, Rows, Solution, Spectrum, Task
 from sgdlab.linear.exact.refinement import refine
+from sgdlab.training.compiling import kernel
 
 REFINABLE_CONDITION = 1e10  # of the cross-products; each refinement step then gains five digits
 UNREFINED_CONDITION = 1e3  # thirteen digits without refinement
 ALWAYS_REFINED_CELLS = 50_000  # so few that refinement costs no time to speak of
-# An eigenvalue of the cross-products, relative to the largest, is rounding below one and real above the other.
+# Relative to the largest, an eigenvalue of the cross-products is rounding below one, real above the other.
 NULL_EIGENVALUE, REAL_EIGENVALUE = 1e-13, 1e-8
 
 
@@ -80,9 +81,9 @@ class TallProblem(Problem):
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray]:
         factor, pivots, rank, _ = lapack.dpstrf(self.correlations, tol=8 * factors.EPSILON)
-        root = np.empty((len(factor), rank))
-        root[pivots - 1] = factor[:rank].T * np.tri(len(factor), rank)
-        return root[:-1] * (self.size / self.scale)[:, None], root[-1] * self.units[-1]
+        root = np.zeros((len(factor), rank))
+        _unpivot(factor.T, pivots, self.units, self.scale, root)
+        return root[:-1], root[-1]
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -90,7 +91,7 @@ class TallProblem(Problem):
         stretch = self.size / self.scale
         if (stretch == 1).all():
             return Spectrum(values, target, vectors / self.scale[:, None])
-        # The penalty sees other units, and so does "least norm": keep the weights orthogonal to `null` in those.
+        # The penalty and the norm see other units. Keep the weights orthogonal to `null` in those.
         dependent = null.any(axis=1)
         complement = np.linalg.qr((null / stretch[:, None])[dependent], mode="complete").Q[:, null.shape[1] :]
         basis = np.eye(len(stretch))
@@ -129,6 +130,18 @@ class TallProblem(Problem):
         real = values > np.maximum(noise, factors.RANK_TOLERANCE * values[0])
         null_noise = values[~real].max(initial=factors.EPSILON * values[0])
         return _split(values[real], factor[:, -1] @ left[:, real], right.T, real, null_noise)
+
+
+@kernel()
+def _unpivot(
+    factor: np.ndarray, pivots: np.ndarray, units: np.ndarray, scale: np.ndarray, root: np.ndarray
+) -> None:
+    """Put the rows of a lower factor of the correlations back in order, and in the penalty's units."""
+    for row in range(len(factor)):
+        j = pivots[row] - 1
+        stretch = units[j] / scale[j] if j < len(scale) else units[j]
+        for k in range(min(row + 1, root.shape[1])):
+            root[j, k] = factor[row, k] * stretch
 
 
 def _split(

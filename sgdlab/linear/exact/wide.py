@@ -21,16 +21,16 @@ class WideProblem(Problem):
         check_squares(variance)
         super().__init__(task, rows, origin, offset, variance)
         self.target = (y - self.origin[-1] - self.offset[-1]) / self.count**0.5
-        self._multipliers = 1 / (self.scale * self.count**0.5)
+        self._multipliers = self.widened(1 / (self.scale * self.count**0.5))
 
     def solve(self, reg_weight: float) -> Solution:
         # A column takes part in a dependence unless the rows span its axis. Projecting one random vector
         # on the rows tests that for all the columns at once.
-        probe = np.random.default_rng(0).uniform(1, 2, len(self.kept))
+        probe = np.random.default_rng(0).uniform(1, 2, len(self.spread))
         gram, probed = np.zeros((self.count, self.count)), np.zeros(self.count)
         for part, block in self._blocks():
-            gram += block.T @ block
-            probed += probe[part] @ block
+            gram += block @ block.T
+            probed += block @ probe[part]
         if self.task.fit_intercept:  # centring leaves a null vector of ones, which t has no part of
             gram += gram.trace() / self.count**2
         factor, condition = factors.cholesky(gram)
@@ -45,30 +45,36 @@ class WideProblem(Problem):
             projection = vectors @ (probed @ vectors / values**2)
             dual = vectors @ (target / (values**2 + reg_weight))
         weights, projected = self._combine_rows(np.array([dual, projection]))
-        coef = self.widened(weights / self.scale)
-        dependent = self.kept[np.abs(projected - probe) > 1e-8] if rank < len(self.kept) else self.kept[:0]
+        coef = weights * self._multipliers * self.count**0.5
+        dependent = self.kept[(np.abs(projected - probe)[self.kept] > 1e-8) & (rank < len(self.kept))]
         return Solution(coef, float(self.intercepts(coef)), rank, dependent)
 
     def ridge(self, reg_weights: np.ndarray) -> np.ndarray:
         values, target, vectors = self.spectrum
         weights = self._combine_rows((target / (values**2 + reg_weights[:, None])) @ vectors.T)
-        weights /= self.scale
-        return self.widened(weights)
+        weights *= self._multipliers * self.count**0.5
+        return weights
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._load(slice(None), np.empty((len(self.kept), self.count))), self.target
+        columns, filled = np.empty((len(self.kept), self.count)), 0
+        for part, block in self._blocks():
+            kept = self._multipliers[part] > 0
+            block = block.T if kept.all() else block.T[kept]
+            columns[filled : filled + len(block)] = block
+            filled += len(block)
+        return columns, self.target
 
     @cached_property
     def spectrum(self) -> Spectrum:
         gram = np.zeros((self.count, self.count))
         for _, block in self._blocks():
-            gram += block.T @ block
+            gram += block @ block.T
         squares, vectors = np.linalg.eigh(gram)
         real = slice(None, 0 if self.task.fit_intercept else None, -1)
         squares, vectors = squares[real], vectors[:, real]
         if (squares > gram.trace() * factors.EPSILON + squares.max(initial=0) / factors.GRAM_CONDITION).all():
             return Spectrum(np.sqrt(squares), self.target @ vectors, vectors)
-        factor = factors.triangular_factor((block for _, block in self._blocks()), self.count)
+        factor = factors.triangular_factor((block.T for _, block in self._blocks()), self.count)
         _, values, right = np.linalg.svd(factor)
         # One nearly constant column must not hide real directions, hence the cap.
         noise = np.minimum(self.rounding_noise(), 1e-7) * self.size / self.scale
@@ -79,23 +85,29 @@ class WideProblem(Problem):
 
     def _combine_rows(self, duals: np.ndarray) -> np.ndarray:
         """duals·Z"""
-        weights = np.empty((len(duals), len(self.kept)))
+        weights = np.empty((len(duals), len(self.spread)))
         for part, block in self._blocks():
-            np.matmul(duals, block.T, out=weights[:, part])
+            np.matmul(duals, block, out=weights[:, part])
         return weights
 
     def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Zᵀ, a few of its rows at a time. Each block overwrites the one before."""
-        step = max(BLOCK_CELLS // self.count, min(self.count, len(self.kept) // 8))
-        buffer = np.empty((min(step, len(self.kept)), self.count))
-        for start in range(0, len(self.kept), step):
-            part = slice(start, start + step)
-            yield part, self._load(part, buffer[: len(self.kept) - start])
-
-    def _load(self, part: slice, block: np.ndarray) -> np.ndarray:
-        columns, multipliers = self.kept[part], self._multipliers[part]
-        _load_columns(self._X, self._rows, columns, self.origin, self.offset, multipliers, block)
-        return block
+        """Z, a few columns at a time, with zeros for constant ones. Each block overwrites the last."""
+        columns = len(self.spread)
+        step = min(max(BLOCK_CELLS // self.count, min(self.count, columns // 8)), columns)
+        buffer = np.empty(self.count * step)
+        for start in range(0, columns, step):
+            part = slice(start, min(start + step, columns))
+            block = buffer[: self.count * (part.stop - start)].reshape(self.count, -1)
+            _load(
+                self._X,
+                self._rows,
+                start,
+                self.origin[part],
+                self.offset[part],
+                self._multipliers[part],
+                block,
+            )
+            yield part, block
 
 
 @kernel(fastmath={"contract"})
@@ -119,16 +131,16 @@ def _measure_columns(
 
 
 @kernel()
-def _load_columns(
+def _load(
     X: np.ndarray,
     rows: np.ndarray,
-    columns: np.ndarray,
+    start: int,
     origin: np.ndarray,
     offset: np.ndarray,
     multipliers: np.ndarray,
     block: np.ndarray,
 ) -> None:
-    for k, j in enumerate(columns):
-        first, second, multiplier = origin[j], offset[j], multipliers[k]
-        for i in range(len(rows)):
-            block[k, i] = (X[np.uintp(rows[i]), np.uintp(j)] - first - second) * multiplier
+    for i, row in enumerate(rows):
+        values = X[row, start:]
+        for j in range(len(origin)):
+            block[i, j] = (values[j] - origin[j] - offset[j]) * multipliers[j]

@@ -1,0 +1,163 @@
+"""Text → numbers, with the decimal mark and the unit decided for the column as a whole."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sgdlab.tables.reading.cells import Cells
+from sgdlab.tables.reading.column import Column, Habits
+from sgdlab.tables.reading.options import ColumnFormat, Mark
+from sgdlab.tables.reading.spellings import GROUPING, NumberSpelling, is_currency, number_spelling
+
+EXACT_INTEGERS = 2**53
+_MARK_NAMES = {".": "point", ",": "comma"}
+_OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
+
+# Each pattern reads a sample of cells, one on each line.
+_INTEGERS = re.compile(r"(?:(?:-?[1-9][0-9]{0,17}|0)?\n)+")
+_DECIMALS = {
+    mark: re.compile(rf"(?:(?:-?[0-9]+(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?)?\n)++") for mark in _OTHER
+}
+_NOT_THOUSANDS = re.compile(r"[.,](?![0-9]{3}\n)|^-?(?:0|[0-9]{4,})[.,]", re.MULTILINE)
+
+
+def plain_type(sample: list[str]) -> tuple[pa.DataType, Mark | None] | None:
+    """The type and decimal mark of cells that Arrow can convert as they are, with no doubt about it."""
+    text = "\n".join(sample) + "\n"
+    if any(sample) and _INTEGERS.fullmatch(text):
+        return pa.int64(), None
+    for mark, pattern in _DECIMALS.items():
+        if pattern.fullmatch(text) and _NOT_THOUSANDS.search(text):
+            return pa.float64(), mark
+    return None
+
+
+def read_numbers(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Column, np.ndarray] | None:
+    """The number for each distinct value, and a mask of those that have one. None if none does."""
+    shapes = cells.shapes
+    spellings = [number_spelling(text) for text in shapes.texts]
+    unit = _keep_one_unit(spellings, shapes.counts)
+    found = [(spelling, count) for spelling, count in zip(spellings, shapes.counts, strict=True) if spelling]
+    if not found:
+        return None
+    column = _decide_mark(found, wanted.decimal, habits)
+    column.unit = unit
+
+    # Shapes that are cut and read alike are converted together.
+    recipes = [s and (s.before, s.after, s.sign, _mark_of(s, column.format.decimal)) for s in spellings]
+    is_whole = all(s.whole and _mark_of(s, column.format.decimal) not in s.digits for s, _ in found)
+    longest = max(sum(map(str.isdigit, spelling.digits)) for spelling, _ in found)
+    symbols = set("".join(spelling.digits for spelling, _ in found))
+    column.values = np.zeros(len(cells.values), np.int64 if is_whole and longest <= 18 else np.float64)
+    for recipe in dict.fromkeys(filter(None, recipes)):
+        before, after, sign, mark = recipe
+        chosen = shapes.where([other == recipe for other in recipes])
+        digits = cells.narrow.filter(chosen)
+        if before or after:
+            digits = pc.utf8_slice_codeunits(digits, before, -after or None)
+        for symbol in symbols & {*GROUPING, _OTHER[mark]}:
+            digits = pc.replace_substring(digits, symbol, "")
+        if mark == ",":
+            digits = pc.replace_substring(digits, ",", ".")
+        column.values[chosen] = sign * digits.cast(pa.from_numpy_dtype(column.values.dtype)).to_numpy()
+
+    if unit:
+        column.remarks.append(f"numbers in {unit}" + (", so 12% is 12" if unit == "%" else ""))
+    if any(spelling and "(" in text for spelling, text in zip(spellings, shapes.texts, strict=True)):
+        column.remarks.append("numbers in brackets are negative")
+    return column, shapes.where([bool(spelling) for spelling in spellings]) & np.isfinite(column.values)
+
+
+def reason_for_text(cells: Cells) -> str | None:
+    """Why cells that read as numbers are better kept as they are."""
+    spellings = list(filter(None, map(number_spelling, cells.shapes.texts)))
+    if all(spelling.digits.isdigit() and spelling.whole and not spelling.unit for spelling in spellings):
+        if any(spelling.is_code for spelling in spellings):
+            return "codes with leading zeros, kept as text"
+        longest = max(len(spelling.digits) for spelling in spellings)
+        if longest > 18 or (longest > 15 and cells.count(cells.shapes.no_value)):
+            return "too many digits for a number to hold, so kept as text"
+    return None
+
+
+def _keep_one_unit(spellings: list[NumberSpelling | None], counts: np.ndarray) -> str:
+    """Strike out numbers in any but the usual unit: 950 beside 1.2k, or € beside $, do not compare."""
+    units = Counter[str]()
+    for spelling, count in zip(spellings, counts, strict=True):
+        if spelling:
+            units[spelling.unit] += count
+    ranked = [unit for unit, _ in units.most_common()] or [""]
+    # A currency sign is often left off, and so is the unit of a zero.
+    unit = ranked[0] or next(filter(is_currency, ranked), "")
+    for i, spelling in enumerate(spellings):
+        if spelling and spelling.unit != unit:
+            if spelling.unit or not (is_currency(unit) or spelling.digits == "0"):
+                spellings[i] = None
+    return unit
+
+
+def _mark_of(spelling: NumberSpelling, mark: Mark | None) -> Mark:
+    return mark if mark in spelling.marks else spelling.marks[0]
+
+
+def _decide_mark(found: list[tuple[NumberSpelling, float]], wanted: Mark | None, habits: Habits) -> Column:
+    """A column that has its format and remarks, but no values yet."""
+    shown, open_marks = Counter[Mark](), Counter[Mark]()
+    for spelling, count in found:
+        if len(spelling.marks) == 1:
+            shown[spelling.marks[0]] += int(count)
+        elif not set(spelling.digits).isdisjoint(".,"):
+            open_marks["." if "." in spelling.digits else ","] += int(count)
+    if not shown and not open_marks:
+        return Column(None, ColumnFormat("number"))
+
+    column = Column(None, ColumnFormat(), undecided=not shown)
+    if shown:
+        mark = wanted if wanted in shown else shown.most_common()[0][0]
+        if len(shown) > 1:
+            column.ambiguous = bool(open_marks) and not wanted
+            column.remarks.append(
+                "both decimal points and decimal commas occur"
+                + (
+                    f"; where a cell reads both ways, the {_MARK_NAMES[mark]} is decimal"
+                    if open_marks
+                    else ""
+                )
+            )
+        elif wanted and wanted != mark:
+            column.remarks.append(
+                f"the cells have a decimal {_MARK_NAMES[mark]}, not the {_MARK_NAMES[wanted]} asked for"
+            )
+        elif mark == ",":
+            column.remarks.append("the comma is the decimal mark")
+        if len(shown) == 1 and any(_OTHER[mark] in spelling.digits for spelling, _ in found):
+            column.remarks.append(f"the {_MARK_NAMES[_OTHER[mark]]} separates thousands")
+    else:
+        seen = open_marks.most_common()[0][0]
+        has_small_integers = any(s.digits.isdigit() and len(s.digits) <= 3 for s, _ in found)
+        mark = wanted or habits.decimal or _likely_mark(seen, has_small_integers, habits.separator)
+        is_usual = (
+            mark == seen == "." and (habits.decimal or ("," if habits.separator == ";" else ".")) == "."
+        )
+        column.ambiguous = not is_usual and (not wanted or habits.decimal == _OTHER[wanted])
+        if not is_usual:
+            meaning = "is the decimal mark" if mark == seen else "separates thousands"
+            doubt = (
+                f", though no row decides whether 1{seen}234 is about one or a thousand"
+                if column.ambiguous
+                else ""
+            )
+            column.remarks.append(f"the {_MARK_NAMES[seen]} {meaning}{doubt}")
+    column.format = ColumnFormat("number", mark)
+    return column
+
+
+def _likely_mark(seen: Mark, has_small_integers: bool, separator: str | None) -> Mark:
+    """The decimal mark of a file in which every mark is followed by three digits."""
+    if separator != ";":
+        return "."
+    # Decimals that were cut short to 379 would also show as 1.5 somewhere, so these are thousands.
+    return _OTHER[seen] if has_small_integers else seen

@@ -1,0 +1,64 @@
+"""Which character separates the cells.
+
+Counting alone fails on decimal commas and title lines. The right separator gives rows of equal
+width and also leaves whole cells: 1;0,5 splits into two numbers at ";" but into "1;0" and "5" at ",".
+"""
+
+import re
+from statistics import fmean
+
+from sgdlab.tables.reading.records import read_records, spread, usual_width
+from sgdlab.tables.reading.spellings import kind_of
+
+SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
+_DECLARED = re.compile(r'"?sep=([^"\r\n\0])"?[,;\s]*', re.IGNORECASE)
+_UNSPLIT = re.compile(r'[\t;|]|,(?! )|,$|\d +-?\d|^"|"$')
+
+
+def declared_separator(first_line: str) -> str | None:
+    """The separator named by a first line such as sep=; which Excel understands."""
+    match = _DECLARED.fullmatch(first_line)
+    return match[1] if match else None
+
+
+def find_separator(lines: list[str]) -> str:
+    lines = [line for line in lines if line.strip()]
+    text = "".join(lines)
+    scores = {separator: _score(lines, separator) for separator in SEPARATOR_NAMES if separator in text}
+    best = max(scores, key=scores.__getitem__, default=",")
+    if scores.get(best) and not _is_one_column(lines, best):
+        return best
+    return next((separator for separator in ",;\t|" if separator not in text), "\x1f")
+
+
+def _score(lines: list[str], separator: str) -> float:
+    records = list(read_records(lines, separator))
+    width = usual_width(record for record in records if len(record.cells) > 1)
+    regular = [record for record in records if len(record.cells) == width]
+    if not regular:
+        return 0
+    split = sum(len(record.cells) > 1 for record in records)
+    regularity = (len(regular) + split) / 2 / len(records)  # a ragged row is better than an unsplit one
+    cells = [cell.strip() for record in spread(regular, 12) for cell in spread(record.cells, 12)]
+    if separator == " ":  # prose has spaces too, so ask for more
+        if len(regular) < 0.6 * len(records) or not any(kind_of(cell) == "number" for cell in cells):
+            return 0
+        regularity *= 0.7
+    return regularity * (0.05 + fmean(map(_is_whole, cells))) ** 2
+
+
+def _is_whole(cell: str) -> bool:
+    return not _UNSPLIT.search(cell) or kind_of(cell) != "word"
+
+
+def _is_one_column(lines: list[str], separator: str) -> bool:
+    """Whether a lone name stands above cells such as 1,5 or "Smith, Ann" that need no splitting."""
+    if separator in lines[0].strip() or separator not in ", ":
+        return False
+    cells = [line.strip() for line in spread(lines[1:], 40)]
+    if fmean(kind_of(cell) != "word" for cell in cells) > 0.8:
+        return True
+    rows = [record.cells for record in read_records(cells, separator)]
+    has_values = any(kind_of(cell.strip()) in ("number", "date") for row in rows for cell in row)
+    is_ragged = sum(len(row) == 1 for row in rows) > len(rows) / 2
+    return all(map(_is_whole, cells)) and (is_ragged or not has_values)

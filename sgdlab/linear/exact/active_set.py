@@ -81,7 +81,7 @@ def descend(
                     pulls[members[slot]] = dot(columns, members[slot], residual, rows)
                 continue
             _raise_ceilings(ceilings, norms, screened, residual)
-            found = 0
+            found = np.intp(0)
             for j in range(len(weights)):
                 if ceilings[j] > l1 and signs[j] == 0:
                     pulls[j] = dot(columns, j, residual, rows)
@@ -120,7 +120,7 @@ def _advance(
             change[i] += amount * columns[j, i]
     for i in range(len(change)):
         curvature += change[i] * change[i]
-    length, leaving = slope / curvature, -1
+    length, leaving = slope / curvature, np.intp(-1)
     for slot in range(count):
         j = members[slot]
         if step[slot] * signs[j] < 0 and abs(weights[j]) <= length * abs(step[slot]):
@@ -164,7 +164,7 @@ def _admit(
     """Let the few candidates that pull hardest join. Returns the new count."""
     columns, _, residual, signs, members, gram, factor = state
     for admitted in range(min(found, 1 + count // 8, len(members) - count)):
-        best, hardest = 0, 0.0
+        best, hardest = np.intp(0), 0.0
         for candidate in range(found):
             j = candidates[candidate]
             if signs[j] == 0 and abs(pulls[j]) > (1 + 1e-9) * hardest:  # of twins the first, however rounded

@@ -31,8 +31,9 @@ def leave_one_out_errors(
     else:
         X, to_basis = problem.task.X, problem.widened((vectors / (values * count**0.5)).T).T
         origin, offset = problem.origin, problem.offset
-    # Where least squares fits a row exactly, both parts of its ratio vanish with λ: take the limit.
-    reg_weights = np.maximum(reg_weights, 1e-40 * values.min(initial=1) ** 2)
+    # A refit weighs λ against the mean loss of n − 1 rows. And where least squares fits a row exactly, both
+    # parts of its ratio vanish with λ, so λ = 0 is taken as a limit.
+    reg_weights = np.maximum(reg_weights * (1 - 1 / count), 1e-40 * values.min(initial=1) ** 2)
     shrinkage = reg_weights / (values[:, None] ** 2 + reg_weights)
     fit = target * (count**0.5 / unit)
     basis = np.ascontiguousarray(to_basis), fit, shrinkage * fit[:, None], shrinkage

@@ -12,18 +12,24 @@ if TYPE_CHECKING:
     from sgdlab.models.file import load
     from sgdlab.models.fitting import fit
     from sgdlab.network.estimator import SigmoidNetwork
-    from sgdlab.tables.reading import read_table
+    from sgdlab.tables.dataset import prepare
+    from sgdlab.tables.reading import ColumnFormat, ReadOptions, read_table
+    from sgdlab.tables.samples import load_sample
 
 __version__ = "1.0.0"
 
 __all__ = [
     "ClosedFormRegression",
+    "ColumnFormat",
     "DivergenceError",
     "InputError",
+    "ReadOptions",
     "SGDLinearRegression",
     "SigmoidNetwork",
     "fit",
     "load",
+    "load_sample",
+    "prepare",
     "read_table",
     "regularization_path",
 ]
@@ -31,10 +37,14 @@ __all__ = [
 # Numba and scikit-learn take a second or more to import, so each name loads on first use.
 _MODULES = {
     "ClosedFormRegression": "linear.closed_form",
+    "ColumnFormat": "tables.reading",
+    "ReadOptions": "tables.reading",
     "SGDLinearRegression": "linear.sgd",
     "SigmoidNetwork": "network.estimator",
     "fit": "models.fitting",
     "load": "models.file",
+    "load_sample": "tables.samples",
+    "prepare": "tables.dataset",
     "read_table": "tables.reading",
     "regularization_path": "linear.path",
 }

@@ -1,6 +1,7 @@
 """The epoch loop, with its stopping and divergence logic, for every model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import Protocol
 
@@ -9,6 +10,8 @@ from sgdlab.training.history import Callback, History, Progress
 
 # A loss this many times the untrained model's is not coming back.
 DIVERGENCE_FACTOR = 1e3
+# Reading this many numbers takes some hundredths of a second, after which the callback is due a turn.
+WORK_PER_CALL = 10_000_000
 
 
 class Learner(Protocol):
@@ -53,3 +56,19 @@ def train(learner: Learner, history: History, epochs: int, callback: Callback | 
             history.outcome = "converged"
             return
     history.outcome = "finished"
+
+
+def in_background(job: Callable[[], None], work: float) -> Iterator[float]:
+    """For `run_epoch`: do a job that cannot be split, yielding meanwhile if its `work` is long.
+
+    If training is stopped, the job runs to its end unawaited.
+    """
+    if work < 5 * WORK_PER_CALL:
+        job()
+        return
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(job)
+    pool.shutdown(wait=False)
+    while wait([running], timeout=0.05).not_done:
+        yield 0.0
+    running.result()

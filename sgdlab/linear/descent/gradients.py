@@ -1,0 +1,102 @@
+"""The objective's loss and gradient, on a batch or on every row."""
+
+import numpy as np
+
+from sgdlab.linear.descent.objective import Objective
+from sgdlab.linear.descent.rows import add_four_rows, four_from, four_products, prefetch_entry, prefetch_row
+from sgdlab.training.compiling import FAST_MATH, kernel
+from sgdlab.training.threads import map_row_blocks
+
+ROWS_AHEAD = 12
+NOTHING = np.empty(0)
+
+
+def all_rows(objective: Objective) -> np.ndarray:
+    """Row numbers as the kernels take them. Unsigned indices need no check for counting from the end."""
+    return np.arange(len(objective.X), dtype=np.uint32)
+
+
+def without_target(objective: Objective) -> Objective:
+    """The objective for t = 0. Its gradient at v is the Hessian times v."""
+    return objective._replace(y=objective.y[:0], offset=0.0)
+
+
+def full_loss(objective: Objective, weights: np.ndarray) -> float:
+    def squares(block: slice) -> float:
+        return _squared_error(objective, block.start, block.stop, weights)
+
+    rows, columns = objective.X.shape
+    return sum(map_row_blocks(squares, rows, columns / 2)) / rows + objective.penalty(weights)
+
+
+def loss_and_gradient(
+    objective: Objective, rows: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    def part(block: slice) -> tuple[float, np.ndarray]:
+        gradient, scratch = np.empty_like(weights), np.empty_like(objective.centre)
+        squares = batch_gradient(
+            objective, rows, block.start, block.stop, NOTHING, weights, gradient, scratch
+        )
+        return squares, gradient * ((block.stop - block.start) / len(rows))
+
+    squares, gradients = zip(*map_row_blocks(part, len(rows), len(weights) / 2), strict=True)
+    return sum(squares) / len(rows) + objective.penalty(weights), sum(gradients[1:], gradients[0])
+
+
+@kernel(fastmath=FAST_MATH)
+def batch_gradient(
+    objective: Objective,
+    order: np.ndarray,
+    start: int,
+    stop: int,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    coef: np.ndarray,
+) -> float:
+    """Set `gradient` for the rows order[start:stop], and return their sum of squared residuals.
+
+    Each row's residual is multiplied by its entry in `shares`, unless that is empty. `coef` is scratch.
+    """
+    X, y, centre = objective.X, objective.y, objective.centre
+    for j in range(coef.size):
+        coef[j] = weights[j] * objective.inverse_scale[j]
+        gradient[j] = 0.0
+    bias, last = weights[-1] + objective.offset, stop - 1
+    total = squares = 0.0
+    for k in range(start, stop, 4):
+        for ahead in range(k + ROWS_AHEAD, min(k + ROWS_AHEAD + 4, order.size)):
+            prefetch_row(X, order[np.uint64(ahead)])
+            prefetch_entry(y if y.size else shares, order[np.uint64(ahead)])
+        a, b, c, d = order[k], order[min(k + 1, last)], order[min(k + 2, last)], order[min(k + 3, last)]
+        ra, rb, rc, rd = four_products(X, centre, coef, (a, b, c, d))
+        if y.size:
+            ra, rb, rc, rd = ra + (bias - y[a]), rb + (bias - y[b]), rc + (bias - y[c]), rd + (bias - y[d])
+        else:
+            ra, rb, rc, rd = ra + bias, rb + bias, rc + bias, rd + bias
+        if shares.size:
+            ra, rb, rc, rd = ra * shares[a], rb * shares[b], rc * shares[c], rd * shares[d]
+        if k + 3 > last:  # the batch's last row stood in for those beyond it
+            rb, rc, rd = rb * (k + 1 <= last), rc * (k + 2 <= last), 0.0
+        total += ra + rb + rc + rd
+        squares += ra * ra + rb * rb + rc * rc + rd * rd
+        add_four_rows(X, centre, gradient, (a, b, c, d), (ra, rb, rc, rd))
+    twice_mean = 2 / (stop - start)
+    for j in range(coef.size):
+        shrinkage = 2 * objective.reg_weight * objective.metric[j] * weights[j]
+        gradient[j] = twice_mean * objective.inverse_scale[j] * gradient[j] + shrinkage
+    gradient[-1] = twice_mean * total if objective.learns_bias else 0.0
+    return squares
+
+
+@kernel(fastmath=FAST_MATH)
+def _squared_error(objective: Objective, start: int, stop: int, weights: np.ndarray) -> float:
+    X, y, coef = objective.X, objective.y, np.empty(weights.size - 1)
+    for j in range(coef.size):
+        coef[j] = weights[j] * objective.inverse_scale[j]
+    bias, squares = weights[-1] + objective.offset, 0.0
+    for k in range(start, stop, 4):
+        products = four_products(X, objective.centre, coef, four_from(k, stop))
+        for i in range(min(4, stop - k)):
+            squares += (products[i] + (bias - y[k + i])) ** 2
+    return squares

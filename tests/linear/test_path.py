@@ -93,14 +93,14 @@ def test_a_single_fit_matches_scikit_learn(shape, l1_ratio, standardize):
     assert (path.cv_error, path.cv_se, path.best, path.one_se, path.best_at_end) == (None,) * 5
 
 
-@pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("l1_ratio", [1, 0.9, 0.05])
+@pytest.mark.parametrize("seed", [*range(40), 51, 201, 219, 447])
+@pytest.mark.parametrize("l1_ratio", [1, 0.9, 0.05, 0])
 def test_every_solution_is_optimal_on_awkward_tables(seed, l1_ratio):
     X, y = awkward_table(seed)
     standardize = seed % 3 > 0
     path = regularization_path(X, y, l1_ratio, cv=3, standardize=standardize)
     assert worst_violation(X, y, path, standardize) < 1e-9
-    assert not path.coefs[0].any()
+    assert path.coefs[0].any() == (l1_ratio == 0)
     assert path.coefs[1].any()
     assert np.isfinite([path.cv_error, path.cv_se]).all()
     single = regularization_path(X, y, l1_ratio, path.reg_weights[[80]], None, standardize)

@@ -42,7 +42,7 @@ class ActiveSet(NamedTuple):
 
 @kernel(fastmath=FAST_MATH)
 def descend(
-    state: ActiveSet, l1s: np.ndarray, l2s: np.ndarray, target_norm: float, out: np.ndarray
+    state: ActiveSet, target: np.ndarray, l1s: np.ndarray, l2s: np.ndarray, out: np.ndarray
 ) -> tuple[int, int]:
     """Solve each penalty into a row of `out`. Returns how many were solved, and why not the next."""
     columns, weights, residual, signs, members, gram, factor = state
@@ -59,8 +59,11 @@ def descend(
         np.empty(rows),
         np.empty(rows),
     )
+    target_norm = 0.0
     for i in range(rows):
         screened[i] = residual[i]
+        target_norm += target[i] * target[i]
+    target_norm = np.sqrt(target_norm)
     candidates = np.empty(len(weights), np.intp)
 
     for index in range(len(l1s)):
@@ -68,12 +71,15 @@ def descend(
         if l2 > 0:  # the lasso's factor does not depend on λ
             for slot in range(count):
                 factor_row(gram, factor, slot, l2)
-        for _ in range(1000 + 100 * len(members)):
+        patience = 100 + 10 * len(members)
+        for steps in range(10 * patience):
+            # Rounding can keep a nearly singular problem from the last digits: settle for up to 100 times less.
+            unit = target_norm * (1 + steps // patience) ** 2
             settled = True
             for slot in range(count):
                 j = members[slot]
                 descent[slot] = pulls[j] - l2 * weights[j] - l1 * signs[j]
-                settled &= abs(descent[slot]) <= ACTIVE_TOLERANCE * target_norm * norms[j]
+                settled &= abs(descent[slot]) <= ACTIVE_TOLERANCE * unit * norms[j]
             if not settled:
                 solve(factor, count, descent, step)
                 count = _advance(state, count, descent, step, l2, change)
@@ -87,7 +93,7 @@ def descend(
                     pulls[j] = dot(columns, j, residual, rows)
                     ceilings[j] = abs(pulls[j])
                     candidates[found] = j
-                    found += ceilings[j] - l1 > ENTRY_TOLERANCE * target_norm * norms[j]
+                    found += ceilings[j] - l1 > ENTRY_TOLERANCE * unit * norms[j]
             if found == 0:
                 break
             if count == len(members):

@@ -31,7 +31,7 @@ def cholesky_solve(factor: np.ndarray, right_side: np.ndarray) -> np.ndarray:
 def triangular_factor(blocks: Iterable[np.ndarray], width: int) -> np.ndarray:
     """The square R of a QR factorisation of the blocks, stacked. Only one block is held at a time."""
     factor = np.zeros((width, width), order="F")
-    for block in blocks:
+    for block in blocks if width else ():
         factor = lapack.dtpqrt(0, min(width, 8 + width // 32), factor, block, overwrite_a=True)[0]
     return factor
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgdlab.errors import InputError
+from sgdlab.limits import require_memory
 from sgdlab.linear.exact.active_set import FULL, STALLED, ActiveSet, descend
 from sgdlab.linear.exact.dual_newton import DualNewton
 from sgdlab.linear.exact.problem import Problem
@@ -58,35 +59,32 @@ class Lasso:
         return freedom
 
     def _descend(self, reg_weights: np.ndarray, out: np.ndarray, advance: Advance) -> None:
+        """By the active-set method while the non-zero weights fit its `capacity`, else by dual Newton."""
         columns, target = self.columns, self.target
         l1s, l2s = reg_weights * (self.l1_ratio / 2), reg_weights * (1 - self.l1_ratio)
         capacity = min(len(columns), len(target) + 1 if self.l1_ratio == 1 else 2 * len(target) + 50)
-        stride = max(1, int(WORK_PER_CALL / (columns.size * capacity)))
-        state: ActiveSet | None = ActiveSet.at(columns, target, np.zeros(len(columns)), capacity)
-        dual, done, norm = None, 0, float(target @ target) ** 0.5
+        weights = np.zeros(len(columns))
+        state: ActiveSet | None = ActiveSet.at(columns, target, weights, capacity)
+        dual, done = None, 0
         while done < len(reg_weights):
             solved, outcome = 0, FULL
             if state is not None:
-                part = slice(done, done + stride)
-                solved, outcome = descend(state, l1s[part], l2s[part], norm, out[part])
-                weights = state.weights
-            if outcome == FULL and self.l1_ratio < 1:
+                part = slice(done, done + max(1, int(WORK_PER_CALL / (columns.size * capacity))))
+                solved, outcome = descend(state, target, l1s[part], l2s[part], out[part])
+            if outcome == STALLED:
+                raise InputError(
+                    f"At λ = {reg_weights[done + solved]:.3g} the columns are too nearly dependent for the "
+                    "lasso to be solved exactly. Use a larger λ, or ridge."
+                )
+            if outcome == FULL:
                 dual = dual or DualNewton(columns, target)
-                found = dual.solve(weights, l1s[done + solved], l2s[done + solved])
-                if found is None:
-                    raise _stalled(reg_weights[done + solved])
-                out[done + solved] = weights = found
-                solved += 1
-                fits = np.count_nonzero(weights) < 0.75 * capacity
+                if dual.improve(weights, l1s[done + solved], l2s[done + solved]):
+                    out[done + solved] = weights
+                    solved += 1
+                else:  # slower, but indifferent to conditioning
+                    capacity = min(len(columns), 2 * max(capacity, np.count_nonzero(weights)))
+                    require_memory(24 * capacity**2, "This elastic net", "Standardise, or use a larger λ.")
+                fits = capacity == len(columns) or np.count_nonzero(weights) < 0.75 * capacity
                 state = ActiveSet.at(columns, target, weights, capacity) if fits else None
-            elif outcome in (FULL, STALLED):
-                raise _stalled(reg_weights[done + solved])
             done += solved
             advance(solved / len(reg_weights))
-
-
-def _stalled(reg_weight: float) -> InputError:
-    return InputError(
-        f"At λ = {reg_weight:.3g} the columns are too nearly dependent for the lasso to be solved exactly. "
-        "Use a larger λ, or ridge."
-    )

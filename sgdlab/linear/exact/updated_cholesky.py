@@ -4,7 +4,7 @@ import numpy as np
 
 from sgdlab.training.compiling import FAST_MATH, kernel
 
-# A column in the span of the others gets this pivot, relative to its own square, instead of zero.
+# Relative to a column's own square. At least this is added to it, so that dependent columns have a factor.
 SMALLEST_PIVOT = 1e-13
 DEPENDENT_PIVOT = 1e-9
 
@@ -30,8 +30,9 @@ def factor_row(gram: np.ndarray, factor: np.ndarray, row: int, l2: float) -> boo
     """Extend the factor by one row. True if that column is all but in the span of those before it."""
     for k in range(row):
         factor[row, k] = (gram[row, k] - row_dot(factor, row, k, k)) / factor[k, k]
-    pivot = gram[row, row] + l2 - row_dot(factor, row, row, row)
-    factor[row, row] = np.sqrt(max(pivot, SMALLEST_PIVOT * gram[row, row]))
+    floor = SMALLEST_PIVOT * gram[row, row]
+    pivot = gram[row, row] + max(l2, floor) - row_dot(factor, row, row, row)
+    factor[row, row] = np.sqrt(max(pivot, floor))
     return pivot < DEPENDENT_PIVOT * gram[row, row]
 
 

@@ -35,23 +35,24 @@ class WideProblem(Problem):
             gram += gram.trace() / self.count**2
         factor, condition = factors.cholesky(gram)
         if condition <= factors.GRAM_CONDITION:
-            rank = self.count - self.task.fit_intercept
+            rank, rotation = self.count - self.task.fit_intercept, None
             projection = factors.cholesky_solve(factor, probed)
             factor = factors.cholesky(gram, reg_weight)[0] if reg_weight else factor
             dual = factors.cholesky_solve(factor, self.target)
         else:
-            values, target, vectors = self.spectrum
+            values, target, vectors, rotation = self._decomposition
             rank = len(values)
+            probed = probed if rotation is None else rotation @ probed
             projection = vectors @ (probed @ vectors / values**2)
             dual = vectors @ (target / (values**2 + reg_weight))
-        weights, projected = self._combine_rows(np.array([dual, projection]))
+        weights, projected = self._combine_rows(np.array([dual, projection]), rotation)
         coef = weights * self._multipliers * self.count**0.5
         dependent = self.kept[(np.abs(projected - probe)[self.kept] > 1e-8) & (rank < len(self.kept))]
         return Solution(coef, float(self.intercepts(coef)), rank, dependent)
 
     def ridge(self, reg_weights: np.ndarray) -> np.ndarray:
-        values, target, vectors = self.spectrum
-        weights = self._combine_rows((target / (values**2 + reg_weights[:, None])) @ vectors.T)
+        values, target, vectors, rotation = self._decomposition
+        weights = self._combine_rows((target / (values**2 + reg_weights[:, None])) @ vectors.T, rotation)
         weights *= self._multipliers * self.count**0.5
         return weights
 
@@ -64,34 +65,47 @@ class WideProblem(Problem):
             filled += len(block)
         return columns, self.target
 
-    @cached_property
+    @property
     def spectrum(self) -> Spectrum:
+        values, target, vectors, rotation = self._decomposition
+        return Spectrum(values, target, vectors if rotation is None else rotation.T @ vectors)
+
+    @cached_property
+    def _decomposition(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]:
+        """The spectrum of rotation·Z, and the rotation, which is None if Z is well conditioned.
+
+        It makes the rows nearly orthogonal. Without it, Zᵀα would square the condition number.
+        """
         gram = np.zeros((self.count, self.count))
         for _, block in self._blocks():
             gram += block @ block.T
         squares, vectors = np.linalg.eigh(gram)
         real = slice(None, 0 if self.task.fit_intercept else None, -1)
         squares, vectors = squares[real], vectors[:, real]
-        if (squares > gram.trace() * factors.EPSILON + squares.max(initial=0) / factors.GRAM_CONDITION).all():
-            return Spectrum(np.sqrt(squares), self.target @ vectors, vectors)
-        factor = factors.triangular_factor((block.T for _, block in self._blocks()), self.count)
-        _, values, right = np.linalg.svd(factor)
+        if (squares > squares.max(initial=0) / factors.GRAM_CONDITION).all():
+            return np.sqrt(squares), self.target @ vectors, vectors, None
+
+        _, values, right = np.linalg.svd(self._triangular_factor(None))
         # One nearly constant column must not hide real directions, hence the cap.
         noise = np.minimum(self.rounding_noise(), 1e-7) * self.size / self.scale
-        rank = np.sum(
-            values > max(factors.RANK_TOLERANCE * values[0], np.linalg.norm(noise) / self.count**0.5)
-        )
-        return Spectrum(values[:rank], right[:rank] @ self.target, right[:rank].T)
+        floor = max(factors.RANK_TOLERANCE * values[0], np.linalg.norm(noise) / self.count**0.5)
+        rotation = right[values > floor]
+        _, values, vectors = factors.scaled_svd(self._triangular_factor(rotation))
+        return values, rotation @ self.target @ vectors, vectors, rotation
 
-    def _combine_rows(self, duals: np.ndarray) -> np.ndarray:
-        """duals·Z"""
+    def _triangular_factor(self, rotation: np.ndarray | None) -> np.ndarray:
+        blocks = (block.T for _, block in self._blocks(rotation))
+        return factors.triangular_factor(blocks, self.count if rotation is None else len(rotation))
+
+    def _combine_rows(self, duals: np.ndarray, rotation: np.ndarray | None) -> np.ndarray:
+        """duals·rotation·Z"""
         weights = np.empty((len(duals), len(self.spread)))
-        for part, block in self._blocks():
+        for part, block in self._blocks(rotation):
             np.matmul(duals, block, out=weights[:, part])
         return weights
 
-    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Z, a few columns at a time, with zeros for constant ones. Each block overwrites the last."""
+    def _blocks(self, rotation: np.ndarray | None = None) -> Iterator[tuple[slice, np.ndarray]]:
+        """rotation·Z, a few columns at a time, with zeros for constant ones. Each overwrites the last."""
         columns = len(self.spread)
         step = min(max(BLOCK_CELLS // self.count, min(self.count, columns // 8)), columns)
         buffer = np.empty(self.count * step)
@@ -107,7 +121,7 @@ class WideProblem(Problem):
                 self._multipliers[part],
                 block,
             )
-            yield part, block
+            yield part, block if rotation is None else rotation @ block
 
 
 @kernel(fastmath={"contract"})

@@ -7,6 +7,9 @@ import numpy as np
 from sgdlab.training.checks import read_only
 from sgdlab.training.scaling import Scaling
 
+# An optimal loss below this share of the initial loss counts as a perfect fit.
+PERFECT_FIT = 1e-11
+
 
 class Objective(NamedTuple):
     """mean((Zu + u0 − t)²) + λ·Σ metric·u², for Z = (X − centre)·inverse_scale and t = y − offset.
@@ -43,6 +46,10 @@ class Objective(NamedTuple):
         metric = (inverse_scale * _reciprocal(self.inverse_scale)) ** 2
         metric[inverse_scale == 0] = 1
         return centred._replace(inverse_scale=inverse_scale, metric=metric, learns_bias=False)
+
+    def without_rows(self) -> "Objective":
+        """Enough to convert weights, without keeping the table alive."""
+        return self._replace(X=np.empty((0, 0)), y=np.empty(0))
 
     def rows(self, chosen: slice | np.ndarray) -> np.ndarray:
         """Some rows of Z."""

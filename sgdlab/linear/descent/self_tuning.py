@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgdlab.linear.descent.gradients import all_rows, batch_gradient, loss_and_gradient, without_target
-from sgdlab.linear.descent.objective import Objective
+from sgdlab.linear.descent.objective import PERFECT_FIT, Objective
 from sgdlab.linear.descent.preconditioner import (
     Preconditioner,
     build_preconditioner,
@@ -24,8 +24,6 @@ from sgdlab.training.loop import in_background
 from sgdlab.training.schedules import step_sizes
 
 TOLERANCE = 1e-11
-# An optimal loss below this share of the initial loss counts as a perfect fit.
-PERFECT_FIT = 1e-11
 MAX_EPOCHS = 200
 LEVERAGE_PER_VISIT = 3.0
 # The sum of an epoch's steps, in Newton steps. More would only add noise.

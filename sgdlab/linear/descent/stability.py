@@ -45,7 +45,7 @@ class Curvature:
             # Adam moves each weight by about the step size. Beyond this, one move can double the loss.
             return float(np.sqrt(2 * (self.initial_loss or 1.0) / (self.steepest * self.weights)))
         momentum = MOMENTUM if method == "momentum" else 0.0
-        noise = self._noise(batch_size or self.rows) * self.typical_row
+        noise = self.batch_noise(batch_size or self.rows)
         return 2 / (self.steepest / (1 + momentum) + noise / (1 - momentum))
 
     def safe_step(self, method: str, batch_size: int) -> float:
@@ -53,17 +53,21 @@ class Curvature:
         if method == "adam":
             return self.step_limit(method) / 10
         full, short = (
-            self.steepest + self._noise(size) * self.worst_row
+            self.steepest + self._variance_share(size) * self.worst_row
             for size in (batch_size, self.rows % batch_size or batch_size)
         )
         step = min(1 / full, 2 / short)
         if method == "sgd":
             return step
         # Momentum carries each batch's noise for about 1/(1 − β) steps.
-        noise = self._noise(batch_size) * self.typical_row / (1 - MOMENTUM)
+        noise = self.batch_noise(batch_size) / (1 - MOMENTUM)
         return 1 / (3 / step + 3 * noise)
 
-    def _noise(self, batch_size: int) -> float:
+    def batch_noise(self, batch_size: int) -> float:
+        """The curvature that a batch adds by differing from the whole table."""
+        return self._variance_share(batch_size) * self.typical_row
+
+    def _variance_share(self, batch_size: int) -> float:
         """The variance of a batch's mean as a share of one row's, for rows drawn without replacement."""
         return max(self.rows - batch_size, 0) / (batch_size * max(self.rows - 1, 1))
 

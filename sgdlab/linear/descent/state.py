@@ -34,11 +34,11 @@ class State:
     def start(cls, method: str, objective: Objective, rng: np.random.Generator) -> "State":
         weights, average, last_move = np.zeros((3, len(objective.centre) + 1))
         optimiser, seed = initial_state(method, weights), rng.bit_generator.random_raw()
-        return cls(method, _frame(objective), weights, average, optimiser, rng, last_move, seed)
+        return cls(method, objective.without_rows(), weights, average, optimiser, rng, last_move, seed)
 
     def resumed(self, method: str, objective: Objective) -> "State":
         """The state with which to go on. Another method or scaling keeps the weights but not the rest."""
-        frame = _frame(objective)
+        frame = objective.without_rows()
         same = ("centre", "inverse_scale", "offset", "learns_bias")
         if method == self.method and all(
             np.array_equal(getattr(frame, n), getattr(self.frame, n)) for n in same
@@ -54,7 +54,3 @@ def short_calls(rows: int, batch_size: int, work_per_batch: int) -> Iterator[ran
     batches = -(-rows // batch_size)
     per_call = max(1, WORK_PER_CALL // (work_per_batch + WORK_PER_STEP))
     return (range(first, min(first + per_call, batches)) for first in range(0, batches, per_call))
-
-
-def _frame(objective: Objective) -> Objective:
-    return objective._replace(X=np.empty((0, 0)), y=np.empty(0))

@@ -67,7 +67,8 @@ class RegularizationPath:
         return columns[np.lexsort((-sizes, entries))]
 
     def _largest_within(self, error: float) -> float:
-        return float(self.reg_weights[np.less_equal(self.cv_error, error)].max())
+        assert self.cv_error is not None
+        return float(self.reg_weights[self.cv_error <= error].max())
 
 
 def regularization_path(

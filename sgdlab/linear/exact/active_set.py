@@ -5,7 +5,7 @@ A weight that reaches zero on the way leaves the set; a column that pulls harder
 loss falls at every step, and the method ends when the optimality conditions hold for every column.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sgdlab.training.compiling import FAST_MATH, kernel
 # How far a column's pull zⱼᵀ(t − Zu) may be from optimal, relative to ‖zⱼ‖·‖t‖.
 ACTIVE_TOLERANCE, ENTRY_TOLERANCE = 1e-13, 1e-11
 SOLVED, FULL, STALLED = 0, 1, 2
+_ZERO: Any = np.intp(0)  # a counter that starts at a plain 0 makes Numba compile its callees twice
 
 
 class ActiveSet(NamedTuple):
@@ -46,7 +47,7 @@ def descend(
 ) -> tuple[int, int]:
     """Solve each penalty into a row of `out`. Returns how many were solved, and why not the next."""
     columns, weights, residual, signs, members, gram, factor = state
-    rows, count = len(residual), np.intp(0)
+    rows, count = len(residual), _ZERO
     norms, pulls, ceilings = np.empty(len(weights)), np.empty(len(weights)), np.empty(len(weights))
     for j in range(len(weights)):
         norms[j] = np.sqrt(row_dot(columns, j, j, rows))
@@ -87,7 +88,7 @@ def descend(
                     pulls[members[slot]] = dot(columns, members[slot], residual, rows)
                 continue
             _raise_ceilings(ceilings, norms, screened, residual)
-            found = np.intp(0)
+            found = _ZERO
             for j in range(len(weights)):
                 if ceilings[j] > l1 and signs[j] == 0:
                     pulls[j] = dot(columns, j, residual, rows)
@@ -126,7 +127,7 @@ def _advance(
             change[i] += amount * columns[j, i]
     for i in range(len(change)):
         curvature += change[i] * change[i]
-    length, leaving = slope / curvature, np.intp(-1)
+    length, leaving = slope / curvature, _ZERO - 1
     for slot in range(count):
         j = members[slot]
         if step[slot] * signs[j] < 0 and abs(weights[j]) <= length * abs(step[slot]):
@@ -170,7 +171,7 @@ def _admit(
     """Let the few candidates that pull hardest join. Returns the new count."""
     columns, _, residual, signs, members, gram, factor = state
     for admitted in range(min(found, 1 + count // 8, len(members) - count)):
-        best, hardest = np.intp(0), 0.0
+        best, hardest = _ZERO, 0.0
         for candidate in range(found):
             j = candidates[candidate]
             if signs[j] == 0 and abs(pulls[j]) > (1 + 1e-9) * hardest:  # of twins the first, however rounded

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
+
+from sgdlab.linear.exact.gram import BLAS_SIZE
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Cross-products square the condition number. Up to this one, ten digits survive without refinement.
@@ -12,20 +14,31 @@ GRAM_CONDITION = 1e6
 RANK_TOLERANCE = 1e-12
 
 
-def cholesky(matrix: np.ndarray, added_diagonal: np.ndarray | float = 0.0) -> tuple[np.ndarray, float]:
-    """The upper factor, and an estimate of the condition number that is infinite if there is none."""
-    matrix = matrix.copy()
-    matrix.flat[:: len(matrix) + 1] += added_diagonal
-    try:
-        factor = np.linalg.cholesky(matrix).T
-    except np.linalg.LinAlgError:
-        return matrix, np.inf
-    reciprocal, _ = lapack.dpocon(factor, lapack.dlange("1", matrix.T))
-    return factor, 1 / reciprocal if reciprocal > 0 else np.inf
+class Cholesky:
+    """The factorisation, with pivoting, of a positive semidefinite matrix plus a diagonal."""
+
+    def __init__(
+        self, matrix: np.ndarray, diagonal: np.ndarray | float = 0.0, tolerance: float = 0.0
+    ) -> None:
+        matrix = matrix.copy()
+        matrix.flat[:: len(matrix) + 1] += diagonal
+        # On a small matrix the unblocked routine is as quick, and it wakes no BLAS threads.
+        routine = lapack.dpstf2 if len(matrix) < BLAS_SIZE else lapack.dpstrf
+        self.upper, pivots, self.rank, _ = routine(matrix.T, tol=tolerance, overwrite_a=True)
+        self.order = pivots - 1
+
+    def solve(self, right_side: np.ndarray) -> np.ndarray:
+        solution = np.empty_like(right_side)
+        solution[self.order] = blas.dtrsv(self.upper, blas.dtrsv(self.upper, right_side[self.order], trans=1))
+        return solution
 
 
-def cholesky_solve(factor: np.ndarray, right_side: np.ndarray) -> np.ndarray:
-    return lapack.dpotrs(factor, right_side)[0]
+def cholesky_within(matrix: np.ndarray, limit: float) -> tuple[Cholesky | None, float]:
+    """The factorisation, unless the condition number exceeds `limit`, and an estimate of that number."""
+    if not matrix.size or (factor := Cholesky(matrix)).rank < len(matrix):
+        return None, np.inf
+    reciprocal, _ = lapack.dpocon(factor.upper, lapack.dlange("1", matrix.T))
+    return (factor, 1 / reciprocal) if reciprocal * limit >= 1 else (None, np.inf)
 
 
 def triangular_factor(blocks: Iterable[np.ndarray], width: int) -> np.ndarray:

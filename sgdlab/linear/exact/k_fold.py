@@ -6,12 +6,14 @@ import numpy as np
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MB
-from sgdlab.linear.exact.factors import EPSILON
 from sgdlab.linear.exact.moments import GroupMoments
 from sgdlab.linear.exact.problem import Problem, Task
 from sgdlab.linear.exact.shapes import pose, require_room
 from sgdlab.linear.exact.tall import TallProblem
+from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.folds import Folds
+
+SURVIVING_SHARE = 1e-8  # of the terms of a sum; less, and under eight of its digits are right
 
 
 class FoldedTable:
@@ -46,16 +48,36 @@ class FoldedTable:
         if self.moments is not None:
             rows, origin, offset, scatter = self.moments[fold]
             gap = (origin - problem.origin) + (offset - problem.offset)
-            products = scatter / rows + gap[:, None] * gap
-            weights = np.column_stack([coefs, np.full(len(coefs), -1.0)])
-            errors = np.einsum("ij,ij->i", weights @ products, weights)
-            rounding = EPSILON * (np.abs(weights) @ np.sqrt(np.abs(products.diagonal()))) ** 2
-            if (errors >= 1e7 * rounding).all():  # else the terms cancel, as in a nearly perfect fit
+            errors = np.empty(len(coefs))
+            if _errors_from_moments(coefs, scatter, rows, gap, errors):
                 return errors
-        total = np.zeros(len(coefs))
+        total, used = np.zeros(len(coefs)), np.flatnonzero(coefs.any(axis=0))
+        coefs = coefs if len(used) == coefs.shape[1] else coefs[:, used]
         for block in problem.centred_blocks([self.groups[fold]]):
-            total += np.sum((coefs @ block[:, :-1].T - block[:, -1]) ** 2, axis=1)
+            total += np.sum((coefs @ block[:, used].T - block[:, -1]) ** 2, axis=1)
         return total / len(self.groups[fold])
+
+
+@kernel(fastmath=FAST_MATH)
+def _errors_from_moments(
+    coefs: np.ndarray, scatter: np.ndarray, rows: int, gap: np.ndarray, errors: np.ndarray
+) -> bool:
+    """The residuals' variance plus their squared mean. False if the terms cancel, as in a near-perfect fit."""
+    last = coefs.shape[1]
+    for index in range(len(coefs)):
+        squares, mean, size = scatter[last, last], gap[last], scatter[last, last]
+        for j in range(last):
+            weight, products = coefs[index, j], 0.0
+            if weight != 0:
+                for k in range(j):
+                    products += scatter[j, k] * coefs[index, k]
+                squares += weight * (weight * scatter[j, j] + 2 * (products - scatter[last, j]))
+                size += weight * weight * scatter[j, j]
+                mean -= weight * gap[j]
+        errors[index] = squares / rows + mean * mean
+        if errors[index] < SURVIVING_SHARE * size / rows:
+            return False
+    return True
 
 
 def _rows_by_fold(folds: Folds, rows: int) -> list[np.ndarray]:

@@ -19,7 +19,7 @@ class Lasso:
 
     def interesting_range(self) -> tuple[float, float]:
         """From the smallest λ at which every weight is zero, to one at which the penalty hardly acts."""
-        if not (pull := float(np.abs(self.columns @ self.target).max(initial=0))):
+        if not (pull := float(np.abs(np.vecdot(self.columns, self.target)).max(initial=0))):
             return 1.0, 1e-4
         largest = 2 * pull / self.l1_ratio
         depth = 1e-4 if self.problem.count > len(self.columns) else 1e-3
@@ -82,7 +82,7 @@ class Lasso:
                     out[done + solved] = weights
                     solved += 1
                 else:  # slower, but indifferent to conditioning
-                    capacity = min(len(columns), 2 * max(capacity, np.count_nonzero(weights)))
+                    capacity = min(len(columns), 2 * max(capacity, int(np.count_nonzero(weights))))
                     require_memory(24 * capacity**2, "This elastic net", "Standardise, or use a larger λ.")
                 fits = capacity == len(columns) or np.count_nonzero(weights) < 0.75 * capacity
                 state = ActiveSet.at(columns, target, weights, capacity) if fits else None

@@ -41,8 +41,8 @@ def leave_one_out_errors(
     X = read_only(X)
     work_per_row = max(X.shape[1], 1) * max(X.shape[1], len(reg_weights))
     tile = min(SERIAL_PRODUCT // work_per_row, 128)
-    threaded = tile >= 32  # otherwise the products are large, and BLAS has threads of its own
-    tile = tile if threaded else 512
+    threaded = tile >= 16  # otherwise the products are large, and BLAS has threads of its own
+    tile = min(tile if threaded else 512, count)
     stride = max(WORK_PER_CALL // (work_per_row * tile), 1) * tile
 
     def block_sums(rows: slice) -> np.ndarray:
@@ -53,7 +53,7 @@ def leave_one_out_errors(
             advance((part.stop - start) / count)
         return sums
 
-    squares, fourths = sum(map_row_blocks(block_sums, count, threaded * work_per_row / 8)) / count
+    squares, fourths = np.sum(map_row_blocks(block_sums, count, threaded * work_per_row / 8), axis=0) / count
     return squares * unit**2, np.sqrt(np.maximum(fourths - squares**2, 0) / (count - 1)) * unit**2
 
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgdlab.linear.descent.rows import prefetch_entry, prefetch_row
+from sgdlab.linear.exact.gram import BLAS_SIZE, add_lower_gram, mirror_lower
 from sgdlab.training.checks import check_squares, read_only
-from sgdlab.training.compiling import FAST_MATH, kernel
+from sgdlab.training.compiling import kernel
 from sgdlab.training.threads import map_in_threads
 
 BLOCK_ROWS = 248  # not a power of two, at which all the columns would share a few cache sets
-BLAS_COLUMNS = 300  # from here on BLAS, with its own threads, beats the kernel below
+ROWS_AHEAD = 16
 
 
 class Moments(NamedTuple):
@@ -41,7 +43,7 @@ class GroupMoments:
             self.offsets[group] = offset = sums / len(rows)
             np.subtract(products[:width, :width], sums[:, None] * offset, out=self.scatters[group])
 
-        work = self.rows.sum() * width * (1 + width / 16) if width < BLAS_COLUMNS else 0
+        work = self.rows.sum() * width * (1 + width / 16) if width < BLAS_SIZE else 0
         map_in_threads(summarise, range(len(groups)), work)
 
     def __getitem__(self, group: int) -> Moments:
@@ -85,12 +87,11 @@ def _products(X: np.ndarray, y: np.ndarray, rows: np.ndarray, origin: np.ndarray
     """AᵀA for A = [X − origin, y − origin, 1], having set `origin` near the mean."""
     _estimate_mean(X, y, rows, origin)
     size = len(origin) + 1
-    size += -size % 3
     products = np.zeros((size, size))
-    if len(origin) < BLAS_COLUMNS:
-        _add_products(X, y, rows, origin, np.zeros((size, BLOCK_ROWS)), products)
+    if len(origin) < BLAS_SIZE:
+        _add_products(X, y, rows, origin, np.empty((size, BLOCK_ROWS)), products)
         return products
-    block = np.zeros((size, min(len(rows), 8 * BLOCK_ROWS)))
+    block = np.empty((size, min(len(rows), 8 * BLOCK_ROWS)))
     for start in range(0, len(rows), block.shape[1]):
         filled = block[:, : _load_block(X, y, rows, start, origin, block)]
         with np.errstate(all="ignore"):  # the caller refuses what is not finite
@@ -120,12 +121,11 @@ def _load_block(
 ) -> int:
     """Fill `block` with the next rows of A, transposed, and return how many there were."""
     count, columns = min(block.shape[1], len(rows) - start), X.shape[1]
-    if rows[start + count - 1] - rows[start] >= count:
-        # Scattered rows: touch each cache line in a short loop, so that many are fetched at once.
-        for j in range(0, columns + 7, 8):
-            for i in range(count):
-                block[0, i] = X[rows[start + i], min(j, columns - 1)]
+    scattered = rows[start + count - 1] - rows[start] >= count
     for i in range(count):
+        if scattered and start + i + ROWS_AHEAD < len(rows):
+            prefetch_row(X, rows[start + i + ROWS_AHEAD])
+            prefetch_entry(y, rows[start + i + ROWS_AHEAD])
         row = rows[start + i]
         for j in range(columns):
             block[j, i] = X[row, j] - origin[j]
@@ -134,7 +134,7 @@ def _load_block(
     return count
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel()
 def _add_products(
     X: np.ndarray,
     y: np.ndarray,
@@ -143,21 +143,6 @@ def _add_products(
     block: np.ndarray,
     products: np.ndarray,
 ) -> None:
-    """Works in 3×3 tiles, whose nine running sums stay in vector registers."""
     for start in range(0, len(rows), block.shape[1]):
-        count = _load_block(X, y, rows, start, origin, block)
-        for j in range(0, len(block), 3):
-            for k in range(0, j + 1, 3):
-                s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0
-                for i in range(count):
-                    a0, a1, a2 = block[j, i], block[j + 1, i], block[j + 2, i]
-                    b0, b1, b2 = block[k, i], block[k + 1, i], block[k + 2, i]
-                    s00, s01, s02 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2
-                    s10, s11, s12 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2
-                    s20, s21, s22 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2
-                for row, sums in enumerate(((s00, s01, s02), (s10, s11, s12), (s20, s21, s22))):
-                    for column in range(3):
-                        products[j + row, k + column] += sums[column]
-    for j in range(len(products)):
-        for k in range(j):
-            products[k, j] = products[j, k]
+        add_lower_gram(block, _load_block(X, y, rows, start, origin, block), products)
+    mirror_lower(products)

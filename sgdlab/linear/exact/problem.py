@@ -87,7 +87,7 @@ class Problem(ABC):
         """Zᵀ and t, or a stand-in with fewer rows and the same cross-products."""
 
     def intercepts(self, coefs: np.ndarray) -> np.ndarray:
-        return self.mean[-1] - coefs @ self.mean[:-1]
+        return self.mean[-1] - np.vecdot(coefs, self.mean[:-1])
 
     def centred_blocks(self, rows: Rows = None) -> Iterator[np.ndarray]:
         """Centred [X, y] for any rows of the table, a few at a time."""

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sgdlab.limits import require_memory
-from sgdlab.linear.exact.moments import BLAS_COLUMNS, GroupMoments
+from sgdlab.linear.exact.gram import BLAS_SIZE
+from sgdlab.linear.exact.moments import GroupMoments
 from sgdlab.linear.exact.problem import Problem, Rows, Task
 from sgdlab.linear.exact.tall import TallProblem
 from sgdlab.linear.exact.wide import WideProblem
@@ -19,7 +20,7 @@ def pose(task: Task, rows: Rows = None) -> Problem:
     if columns > count:
         return WideProblem(task, rows)
     indices = task.indices(rows)
-    blocks = row_blocks(count, columns if columns < BLAS_COLUMNS else 0)
+    blocks = row_blocks(count, columns if columns < BLAS_SIZE else 0)
     moments = GroupMoments(task.X, task.y, [indices[block] for block in blocks])
     return TallProblem(task, rows, moments.merged(np.arange(len(blocks))))
 

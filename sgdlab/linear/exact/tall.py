@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sgdlab.linear.exact import factors
 from sgdlab.linear.exact.moments import Moments
@@ -48,14 +47,14 @@ class TallProblem(Problem):
 
     def solve(self, reg_weight: float) -> Solution:
         gram = self.correlations[:-1, :-1]
-        factor, condition = factors.cholesky(gram) if gram.size else (gram, np.inf)
-        if condition > REFINABLE_CONDITION:
+        factor, condition = factors.cholesky_within(gram, REFINABLE_CONDITION)
+        if factor is None:
             return self._solve_by_spectrum(reg_weight)
         if reg_weight:
-            factor, _ = factors.cholesky(gram, reg_weight * (self.scale / self.size) ** 2)
+            factor = factors.Cholesky(gram, reg_weight * (self.scale / self.size) ** 2)
 
         def newton_step(pull: np.ndarray) -> np.ndarray:
-            return factors.cholesky_solve(factor, pull / self.size) / self.size
+            return factor.solve(pull / self.size) / self.size
 
         weights = newton_step(self.correlations[-1, :-1] * self.size * self.units[-1])
         if condition > UNREFINED_CONDITION or self.task.X.size <= ALWAYS_REFINED_CELLS:
@@ -80,9 +79,9 @@ class TallProblem(Problem):
         return self.widened((values * target / (values**2 + reg_weights[:, None])) @ vectors.T)
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray]:
-        factor, pivots, rank, _ = lapack.dpstrf(self.correlations, tol=8 * factors.EPSILON)
-        root = np.zeros((len(factor), rank))
-        _unpivot(factor.T, pivots, self.units, self.scale, root)
+        factor = factors.Cholesky(self.correlations, tolerance=8 * factors.EPSILON)
+        root = np.zeros((len(self.units), factor.rank))
+        _unpivot(factor.upper.T, factor.order, self.units, self.scale, root)
         return root[:-1], root[-1]
 
     @cached_property
@@ -134,11 +133,11 @@ class TallProblem(Problem):
 
 @kernel()
 def _unpivot(
-    factor: np.ndarray, pivots: np.ndarray, units: np.ndarray, scale: np.ndarray, root: np.ndarray
+    factor: np.ndarray, order: np.ndarray, units: np.ndarray, scale: np.ndarray, root: np.ndarray
 ) -> None:
     """Put the rows of a lower factor of the correlations back in order, and in the penalty's units."""
     for row in range(len(factor)):
-        j = pivots[row] - 1
+        j = order[row]
         stretch = units[j] / scale[j] if j < len(scale) else units[j]
         for k in range(min(row + 1, root.shape[1])):
             root[j, k] = factor[row, k] * stretch

@@ -1,67 +1,51 @@
-"""Backpropagation: the gradient of a batch's mean squared error."""
-
-from typing import NamedTuple
+"""Backpropagation: the gradient of the squared error, and that of the penalty."""
 
 import numpy as np
 
-from sgdlab.network.forward import forward
+from sgdlab.network.forward import Layers, Sizes, forward
 from sgdlab.network.products import multiply
 from sgdlab.training.compiling import FAST_MATH, kernel
 
-
-class Workspace(NamedTuple):
-    """Every array that a batch passes through, allocated once."""
-
-    inputs: np.ndarray
-    targets: np.ndarray
-    first: np.ndarray
-    second: np.ndarray
-    output: np.ndarray
-    first_error: np.ndarray
-    second_error: np.ndarray
-    ones: np.ndarray
-    transposed: np.ndarray  # W₂ᵀ
+# The penalty is λ·(Σ log(1 + BEND·|W₁|)/BEND + SECOND·ΣW₂² + THIRD·ΣW₃²), its corner at 0 rounded off.
+# The first term clears away small weights and spares large ones, so a unit attends to few columns.
+BEND, CORNER = 3.0, 0.01
+SECOND, THIRD = 0.12, 4.0
+NEGLIGIBLE = 1e-9
 
 
-def workspace(rows: int, p: int, m: int, k: int, dtype: type = np.float32) -> Workspace:
-    arrays = [aligned_zeros((rows, width), dtype) for width in (p, 1, m, k, 1, m, k)]
-    return Workspace(*arrays, np.ones((rows, 1), dtype), aligned_zeros((k, m), dtype))
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape))
-    padded: np.ndarray = np.zeros(size + 16, dtype)
-    start = -padded.ctypes.data % 64 // padded.itemsize
-    return padded[start : start + size].reshape(shape)
+@kernel()
+def workspace(rows: int, sizes: Sizes, like: np.ndarray) -> tuple:
+    """Room for `backpropagate`: both hidden layers, the output, both layers' errors, ones, and W₂ᵀ."""
+    _, m, k = sizes
+    real = like.dtype
+    units = np.empty((rows, m), real), np.empty((rows, k), real), np.empty((rows, 1), real)
+    errors = np.empty((rows, m), real), np.empty((rows, k), real)
+    return (*units, *errors, np.ones((rows, 1), real), np.empty((k, m), real))
 
 
 @kernel(fastmath=FAST_MATH)
-def backpropagate(layers: tuple, gradients: tuple, work: Workspace, rows: int) -> float:
-    """Fill `gradients` for the first `rows` rows of the workspace, and return their summed squared error."""
-    inputs, first, second, error = (
-        work.inputs[:rows],
-        work.first[:rows],
-        work.second[:rows],
-        work.output[:rows],
-    )
-    first_error, second_error = work.first_error[:rows], work.second_error[:rows]
+def backpropagate(
+    layers: Layers, inputs: np.ndarray, targets: np.ndarray, batch_size: int, work: tuple, gradients: Layers
+) -> float:
+    """Fill `gradients` with these rows' share of their batch's gradient; return their summed squared error."""
+    rows = len(inputs)
+    first, second, error = work[0][:rows], work[1][:rows], work[2][:rows]
+    first_error, second_error, ones, transposed = work[3][:rows], work[4][:rows], work[5][:rows].T, work[6]
     no_bias = layers[0][:0]
+
     forward(layers, inputs, first, second, error)
     squared_error = 0.0
     for i in range(rows):
-        residual = error[i, 0] - work.targets[i, 0]
+        residual = error[i, 0] - targets[i]
         squared_error += residual * residual
-        error[i, 0] = residual * (2 / rows)
+        error[i, 0] = residual * (2 / batch_size)
 
-    output_weights = layers[2][:-1].reshape(1, -1)
-    multiply(error, output_weights, no_bias, second_error)
+    multiply(error, layers[2][:-1].reshape(1, -1), no_bias, second_error)
     _times_slope(second_error, second)
-    transpose(layers[1][:-1], work.transposed)
-    multiply(second_error, work.transposed, no_bias, first_error)
+    _transpose(layers[1][:-1], transposed)
+    multiply(second_error, transposed, no_bias, first_error)
     _times_slope(first_error, first)
 
-    ones = work.ones[:rows].T
     multiply(inputs.T, first_error, no_bias, gradients[0][:-1])
     multiply(ones, first_error, no_bias, gradients[0][-1:])
     multiply(first.T, second_error, no_bias, gradients[1][:-1])
@@ -69,6 +53,20 @@ def backpropagate(layers: tuple, gradients: tuple, work: Workspace, rows: int) -
     multiply(error.T, second, no_bias, gradients[2][:-1].reshape(1, -1))
     multiply(ones, error, no_bias, gradients[2][-1:])
     return squared_error
+
+
+@kernel(fastmath=FAST_MATH)
+def add_penalty(layers: Layers, reg_weight: float, gradients: Layers) -> None:
+    """Add the penalty's gradient. Weights that it has all but erased become 0 before they turn denormal."""
+    real = layers[0].dtype.type
+    for n, factor in enumerate((1.0, 2 * SECOND, 2 * THIRD)):
+        weights, gradient = layers[n][:-1].reshape(-1), gradients[n][:-1].reshape(-1)
+        strength = real(reg_weight * factor)
+        for j in range(weights.size):
+            size = abs(weights[j])
+            divisor = (size + real(CORNER)) * (real(1) + real(BEND) * size) if n == 0 else real(1)
+            gradient[j] += strength * weights[j] / divisor
+            weights[j] = real(0) if size < real(NEGLIGIBLE) else weights[j]
 
 
 @kernel(fastmath=FAST_MATH)
@@ -80,7 +78,7 @@ def _times_slope(errors: np.ndarray, units: np.ndarray) -> None:
 
 
 @kernel()
-def transpose(matrix: np.ndarray, out: np.ndarray) -> None:
+def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
     for j in range(matrix.shape[1]):
         for i in range(matrix.shape[0]):
             out[j, i] = matrix[i, j]

@@ -9,6 +9,9 @@ import numpy as np
 from sgdlab.network.products import multiply
 from sgdlab.training.compiling import kernel
 
+Sizes = tuple[int, int, int]  # p, m and k
+Layers = tuple[np.ndarray, ...]
+
 # Standardised inputs bend smoothly toward ±CLIP, so that no outlier saturates every unit.
 CLIP = 3.0
 # Sums are never reordered here, so that a value does not depend on its place in the block.
@@ -45,12 +48,29 @@ def activate(units: np.ndarray) -> None:
 
 
 @kernel()
+def layers_of(flat: np.ndarray, sizes: Sizes) -> Layers:
+    """Views of a flat vector of weights or gradients: each W with its b as one more row."""
+    p, m, k = sizes
+    second, third = (p + 1) * m, (p + 1) * m + (m + 1) * k
+    return (
+        flat[:second].reshape(p + 1, m),
+        flat[second:third].reshape(m + 1, k),
+        flat[third:].reshape(k + 1, 1),
+    )
+
+
+@kernel()
 def forward(
-    layers: tuple, inputs: np.ndarray, first: np.ndarray, second: np.ndarray, out: np.ndarray
+    layers: Layers, inputs: np.ndarray, first: np.ndarray, second: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill both hidden layers and the output. Each of `layers` is a W with its b as one more row."""
+    """Fill both hidden layers and the output."""
     multiply(inputs, layers[0][:-1], layers[0][-1:], first)
     activate(first)
     multiply(first, layers[1][:-1], layers[1][-1:], second)
     activate(second)
     multiply(second, layers[2][:-1], layers[2][-1:], out)
+
+
+def weight_count(sizes: Sizes) -> int:
+    p, m, k = sizes
+    return (p + 1) * m + (m + 1) * k + k + 1

@@ -70,7 +70,6 @@ class NetworkWeights:
         for start in range(0, len(X), block):
             rows = slice(start, start + block)
             inputs, first, second, output = (buffer[: len(X) - start] for buffer in buffers)
-            inputs[:] = X[rows]
-            scale_inputs(inputs, mean, scale, inputs)
+            scale_inputs(np.array(X[rows], np.float64, order="C"), mean, scale, inputs)
             forward(layers, inputs, first, second, output)
             yield rows, first, second, output

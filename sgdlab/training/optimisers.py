@@ -45,19 +45,27 @@ def update(weights: np.ndarray, gradient: np.ndarray, state: OptimiserState, ste
 @kernel(fastmath=FAST_MATH)
 def _momentum(weights: np.ndarray, gradient: np.ndarray, velocity: np.ndarray, step_size: float) -> None:
     """v ← β·v + g;  w ← w − step·v"""
-    real = weights.dtype.type
+    real, tiny = weights.dtype.type, np.finfo(weights.dtype).tiny
     for j in range(weights.size):
-        velocity[j] = real(MOMENTUM) * velocity[j] + gradient[j]
+        velocity[j] = _flushed(real(MOMENTUM) * velocity[j] + gradient[j], tiny)
         weights[j] -= real(step_size) * velocity[j]
 
 
 @kernel(fastmath=FAST_MATH)
 def _adam(weights: np.ndarray, gradient: np.ndarray, state: OptimiserState, step_size: float) -> None:
     """w ← w − step·v/(√s + ε), with the running means v of g and s of g² corrected for starting at zero."""
-    real = weights.dtype.type
+    real, tiny = weights.dtype.type, np.finfo(weights.dtype).tiny
     velocity, squares, steps = state.velocity, state.squares, state.steps[0]
     step = real(step_size * np.sqrt(1 - SQUARES_DECAY**steps) / (1 - MOMENTUM**steps))
     for j in range(weights.size):
-        velocity[j] += real(1 - MOMENTUM) * (gradient[j] - velocity[j])
-        squares[j] += real(1 - SQUARES_DECAY) * (gradient[j] * gradient[j] - squares[j])
-        weights[j] -= step * velocity[j] / (np.sqrt(squares[j]) + real(EPSILON))
+        slope = gradient[j]
+        mean = _flushed(velocity[j] + real(1 - MOMENTUM) * (slope - velocity[j]), tiny)
+        square = _flushed(squares[j] + real(1 - SQUARES_DECAY) * (slope * slope - squares[j]), tiny)
+        velocity[j], squares[j] = mean, square
+        weights[j] -= step * mean / (np.sqrt(square) + real(EPSILON))
+
+
+@kernel(inline="always")
+def _flushed(value: float, tiny: float) -> float:
+    """A running mean of zeros would decay to a denormal number and stick there, slowing every step."""
+    return value if not abs(value) < tiny else tiny - tiny

@@ -1,0 +1,80 @@
+"""What "auto" means: every setting that the user leaves open, decided from the table's shape alone."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.network.backward import THIRD
+from sgdlab.network.forward import Sizes, weight_count
+
+
+class Prior(NamedTuple):
+    """A guess at the kind of function to be learnt."""
+
+    strength: float  # of the penalty, when it follows the noise: λ = strength × loss / rows
+    sharpness: float  # the first weight of a unit that starts as a step in one column
+    step_share: float  # how many of the first layer's units start so
+
+
+PRIORS = (Prior(5, 6, 0.75), Prior(15, 2, 0.25), Prior(1.5, 12, 0.75))  # the safest first
+ADAM_STEP = 0.025
+STEPS = 2500
+BATCH = 1.5
+MERGE = 2.0
+# Work is counted in weights × rows trained; a core does about 10¹⁰ a second.
+COMMITTEE_WORK = 3.5e10
+RUN_WORK = 1e11
+COMMITTEE_WEIGHTS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    schedule: str
+    step_size: float
+    epochs: int
+    batch_size: int
+    reg_weight: float | None  # None follows the noise
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One network is trained for each prior and fold."""
+
+    settings: Settings
+    priors: tuple[Prior, ...]
+    folds: int
+    fold_share: float  # of the rows
+
+
+def plan(rows: int, sizes: Sizes, given: dict[str, Any]) -> Plan:
+    """`given` holds the fields of `Settings` that are not on "auto"."""
+    weights = weight_count(sizes)
+    batch_size = given.get("batch_size", int(np.clip(8 * round(BATCH * rows**0.5 / 8), 16, 256)))
+    steps = STEPS * max(rows / 1000, 0.3) ** 0.4
+    rows_seen = min(max(steps * min(batch_size, rows), 10 * rows), RUN_WORK / weights)
+    epochs = given.get("epochs", int(np.clip(rows_seen / rows, 3, 500)))
+    method = given.get("method", "adam")
+    settings = Settings(
+        method=method,
+        schedule="constant" if "step_size" in given else "decay",
+        step_size=stable_step(method, sizes, given.get("reg_weight", 0)),
+        epochs=epochs,
+        batch_size=batch_size,
+        reg_weight=None,
+    )
+
+    fold_share = 0.2 if rows < 5000 else 0.1
+    affordable = min(COMMITTEE_WORK / (weights * rows * epochs), COMMITTEE_WEIGHTS / weights)
+    priors = PRIORS[: 1 if "reg_weight" in given else max(1, int(affordable))]
+    folds = 1 if "reg_weight" in given else int(np.clip(affordable / len(priors), 1, 5))
+    return Plan(replace(settings, **given), priors, folds, fold_share)
+
+
+def stable_step(method: str, sizes: Sizes, reg_weight: float) -> float:
+    """Hidden units are bounded, so only the output layer can blow up, and its curvature has a bound."""
+    if method == "adam":
+        return ADAM_STEP * min(1, 64 / max(sizes[1:])) ** 0.5
+    curvature = 2 * (1 + sizes[2] / 4 + THIRD * reg_weight)
+    return (1.0 if method == "sgd" else 0.5) / curvature

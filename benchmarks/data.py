@@ -54,3 +54,11 @@ def generated_matrix(rows: int, columns: int, seed: int = 0) -> tuple[np.ndarray
     X *= 10 ** rng.uniform(-1, 2, columns)
     X += rng.uniform(-10, 10, columns)
     return X, y
+
+
+def write_diamonds(folder: Path, rows: int | None = None) -> Path:
+    """The diamonds table twenty times over, 1,078,800 rows, or the first `rows` of that."""
+    header, *lines = (REFERENCE_DATA / "tables" / "diamonds.csv").read_bytes().splitlines(keepends=True)
+    path = folder / f"diamonds-{rows or 'x20'}.csv"
+    path.write_bytes(b"".join([header, *(lines * 20)[:rows]]))
+    return path

@@ -42,7 +42,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     """Never rounds a share up to 100% or down to 0%."""
-    digits = 2 if share < 0.99 else 3 if share < 0.999 else 4
+    digits = 2 if not 0.99 <= share < 1 else 3 if share < 0.999 else 4
     return "over 99.99%" if 0.9999 < share < 1 else f"{number(100 * share, digits)}%"
 
 

@@ -5,7 +5,15 @@ from sgdlab.phrases import listing, number, percent
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0, "0"), (-0.0, "0"), (68123.4, "68,123"), (-0.012345, "−0.0123"), (2.5, "2.5"), (100, "100"), (3e-9, "3e−9")],
+    [
+        (0, "0"),
+        (-0.0, "0"),
+        (68123.4, "68,123"),
+        (-0.012345, "−0.0123"),
+        (2.5, "2.5"),
+        (100, "100"),
+        (3e-9, "3e−9"),
+    ],
 )
 def test_number(value, text):
     assert number(value) == text

@@ -51,7 +51,9 @@ def test_duplicates_across_the_split_are_counted(rides):
     dataset = prepare(frame, "cnt")
     repeated = frame.iloc[dataset.split.test].merge(frame.iloc[dataset.split.train].drop_duplicates())
     (caution,) = find_cautions(dataset)
-    assert caution.message.startswith(f"{len(repeated) / len(dataset.split.test):.0%} of the test rows repeat")
+    assert caution.message.startswith(
+        f"{len(repeated) / len(dataset.split.test):.0%} of the test rows repeat"
+    )
 
 
 def test_too_few_rows(rides):

@@ -68,7 +68,9 @@ def test_dates_become_a_trend_and_a_season():
     [("YS", 40, []), ("MS", 40, ["year"]), ("D", 60, ["week"]), ("h", 100, ["day"])],
 )
 def test_only_the_cycles_that_dates_cover_are_used(frequency, periods, cycles):
-    frame = pd.DataFrame({"t": pd.date_range("2000-01-01", periods=periods, freq=frequency), "y": range(periods)})
+    frame = pd.DataFrame(
+        {"t": pd.date_range("2000-01-01", periods=periods, freq=frequency), "y": range(periods)}
+    )
     assert prepare(frame, "y").preparation.encoders[0].cycles == cycles
 
 

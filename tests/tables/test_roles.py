@@ -10,7 +10,9 @@ rng = np.random.default_rng(0)
 
 
 def role_of(name, values, **choices):
-    frame = pd.DataFrame({name: values, "x": np.sin(np.arange(len(values))), "y": np.cos(np.arange(len(values)))})
+    frame = pd.DataFrame(
+        {name: values, "x": np.sin(np.arange(len(values))), "y": np.cos(np.arange(len(values)))}
+    )
     return sgdlab.prepare(frame, "y", **choices).roles[name]
 
 
@@ -28,7 +30,11 @@ def role_of(name, values, **choices):
         ("k", [0.1 + 0.2, 0.3] * (ROWS // 2), "same"),
         ("k", ["EU", " eu"] * (ROWS // 2), "same"),
         ("k", [None] * ROWS, "empty"),
-        ("note", [f"The customer called about order {i}" if i % 9 == 0 else None for i in range(ROWS)], "free text"),
+        (
+            "note",
+            [f"The customer called about order {i}" if i % 9 == 0 else None for i in range(ROWS)],
+            "free text",
+        ),
     ],
 )
 def test_columns_that_are_no_features_are_ignored_with_a_reason(name, values, reason):

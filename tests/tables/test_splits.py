@@ -20,7 +20,9 @@ def table(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize(("split", "column"), [("random", None), ("time", "day"), ("group", "site"), ("column", "part")])
+@pytest.mark.parametrize(
+    ("split", "column"), [("random", None), ("time", "day"), ("group", "site"), ("column", "part")]
+)
 def test_every_row_is_on_exactly_one_side_and_no_fold_is_empty(seed, split, column):
     frame = table(seed)
     rows = prepare(frame, "y", split=split, split_column=column, seed=seed).split
@@ -36,7 +38,10 @@ def test_a_time_split_only_ever_predicts_later_rows(seed):
     days = frame["day"].to_numpy()
     assert days[rows.train].max() < days[rows.test].min()
     for fold in rows.folds.validated:
-        assert days[rows.train[rows.folds.training_mask(fold)]].max() < days[rows.train[rows.folds.ids == fold]].min()
+        assert (
+            days[rows.train[rows.folds.training_mask(fold)]].max()
+            < days[rows.train[rows.folds.ids == fold]].min()
+        )
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,0 +1,33 @@
+import streamlit as st
+
+from sgdlab.app import navigation, session, widgets
+from sgdlab.app.screens import choices, overview, source
+from sgdlab.app.text import literal
+
+navigation.ensure_navigation()
+workspace = session.current_workspace()
+
+st.title("sgdlab", anchor=False)
+st.caption("Bring a table, choose a column to predict, and leave with predictions you can trust.")
+controls, answer = st.columns([2, 3], gap="large")
+with controls:
+    source.choose_source(workspace)
+    choices.choose_target(workspace)
+    choices.choose_options(workspace)
+
+dataset = None
+with answer, widgets.showing_errors():
+    with st.spinner("Preparing the columns"):
+        dataset = workspace.results.dataset
+    overview.first_fit(workspace)
+
+source.warn_if_ambiguous(workspace)
+if dataset:
+    overview.cautions(workspace)
+
+source.show_table(workspace)
+choices.edit_columns(workspace)
+choices.choose_baseline(workspace)
+if dataset:
+    st.caption(literal(" ".join(dataset.notes)))
+    overview.target_and_relations(workspace)

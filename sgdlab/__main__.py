@@ -1,0 +1,3 @@
+from sgdlab.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The sections that the scripts in pages/ put together."""

@@ -1,0 +1,114 @@
+"""Predict page: new rows in, predictions out."""
+
+from collections.abc import Callable
+from io import BytesIO
+from typing import BinaryIO
+
+import numpy as np
+import streamlit as st
+
+from sgdlab.app import widgets
+from sgdlab.app.glossary import HELP
+from sgdlab.app.screens.ranking import Choice
+from sgdlab.app.text import file_name, literal
+from sgdlab.app.waiting import result_of
+from sgdlab.app.workspace import Upload, Workspace
+from sgdlab.models.new_rows import Predictions, predict_file, predict_rows
+from sgdlab.phrases import counted, listing, percent, quoted
+from sgdlab.tables.writing import EXCEL_COLUMNS, EXCEL_ROWS
+
+LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+MOST_WORKBOOK_CELLS = 5_000_000  # larger ones take Excel minutes to open
+
+
+def new_rows(workspace: Workspace, choice: Choice) -> None:
+    model, results, frame = choice.model, workspace.results, workspace.frame
+    unlabelled = results.dataset.unlabelled_rows if choice.fit else np.arange(0)
+
+    def use(upload: Upload) -> None:
+        workspace.new_rows = upload
+        st.session_state["rows_to_predict"] = "file"
+
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        help = literal(f"It needs {listing(model.preparation.column_names, 30)}, in any order.")
+        widgets.uploader("Upload new rows", "rows-file", use, help=help)
+    upload = workspace.new_rows
+    with right:
+        sources = {"file": upload.name} if upload else {}
+        if len(unlabelled):
+            sources["unlabelled"] = (
+                f"This table's {counted(len(unlabelled), 'row')} with no {quoted(model.target.name)}"
+            )
+        source = (
+            st.selectbox("Rows to predict", sources, format_func=sources.__getitem__, key="rows_to_predict")
+            if sources
+            else None
+        )
+        level = choose_level(choice)
+    if source is None:
+        st.caption("Each row comes back whole, with a prediction, an interval and any reason for care.")
+        return
+
+    def work(_: object) -> Predictions:
+        if upload is None or source != "file":
+            return predict_rows(model, frame.iloc[unlabelled], level)
+        results.free_matrix()
+        return predict_file(model, upload.data, level)
+
+    predictions = result_of(results.run("predictions", (model, source, upload, level), work), "predictions")
+    if predictions is not None:
+        _show(workspace, predictions, upload.name if upload and source == "file" else workspace.name)
+
+
+def choose_level(choice: Choice) -> float:
+    levels = [level for level in LEVELS if level <= choice.model.calibration.highest_level]
+    default = max(level for level in levels if level <= 0.9)
+    level = st.segmented_control(
+        "Interval",
+        levels,
+        default=default,
+        required=True,
+        format_func=percent,
+        help=HELP["Interval"],
+        key="level",
+        **widgets.SHARED,
+    )
+    return level or default
+
+
+def _show(workspace: Workspace, predictions: Predictions, source: str) -> None:
+    table = predictions.table
+    st.success(literal(predictions.summary), icon=":material/check_circle:")
+    with st.container(horizontal=True):
+        csv, workbook = (
+            _written(workspace, Predictions.write_csv),
+            _written(workspace, Predictions.write_xlsx),
+        )
+        widgets.download("Download CSV", csv, file_name(source, "predictions.csv"), type="primary")
+        too_large = (
+            table.size > MOST_WORKBOOK_CELLS or table.shape[1] > EXCEL_COLUMNS or len(table) >= EXCEL_ROWS
+        )
+        help = f"Up to {MOST_WORKBOOK_CELLS:,} cells. The CSV has no limit." if too_large else None
+        widgets.download(
+            "Download .xlsx", workbook, file_name(source, "predictions.xlsx"), disabled=too_large, help=help
+        )
+    added = list(table.columns[-4:])
+    step = 10.0 ** min(0, np.floor(np.log10(np.abs(table[added[0]].iloc[:100]).mean() or 1)) - 3)
+    formats = {name: st.column_config.NumberColumn(format="localized", step=step) for name in added[:3]}
+    flags = {
+        added[3]: st.column_config.Column(help=HELP["Flags"], width=260 if predictions.flagged else "small")
+    }
+    widgets.preview(table[[*added, *table.columns[:-4]]], column_config=formats | flags)
+    if predictions.notes:
+        with st.expander("How the file was read", icon=":material/description:"):
+            st.markdown("\n".join(f"- {literal(note)}" for note in predictions.notes))
+
+
+def _written(workspace: Workspace, write: Callable[[Predictions, BinaryIO], None]) -> Callable[[], bytes]:
+    def contents() -> bytes:
+        file = BytesIO()
+        write(workspace.results.recall("predictions"), file)
+        return file.getvalue()
+
+    return contents

@@ -1,0 +1,124 @@
+"""Network page: the settings, and a run while it trains."""
+
+from typing import Any
+
+import streamlit as st
+
+from sgdlab.app import warm_up, widgets
+from sgdlab.app.glossary import HELP
+from sgdlab.app.jobs import LONG, Job
+from sgdlab.app.results import Results
+from sgdlab.app.waiting import result_of, show_progress
+from sgdlab.app.widgets import SHARED
+from sgdlab.app.workspace import Workspace
+from sgdlab.charts.dependence import dependence_chart
+from sgdlab.charts.network import diagram, learning_curves
+from sgdlab.charts.style import COLOURS
+from sgdlab.models.evidence import Fit
+from sgdlab.models.explanations import partial_dependence
+from sgdlab.models.network_run import NetworkRun
+from sgdlab.models.summaries import accuracy
+from sgdlab.training.history import Callback
+
+METHODS = {"auto": "Automatic", "sgd": "Plain SGD", "momentum": "Momentum", "adam": "Adam"}
+MOST_UNITS = 1024
+
+
+def controls(results: Results) -> None:
+    """Choose the size and press Train."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        help = (
+            "How many sigmoid units this hidden layer has. More can follow finer patterns, and train slower."
+        )
+        options: dict[str, Any] = {
+            "m": st.number_input(
+                "First layer, m", 1, MOST_UNITS, 64, help=help, key="m", width=150, **SHARED
+            ),
+            "k": st.number_input(
+                "Second layer, k", 1, MOST_UNITS, 32, help=help, key="k", width=150, **SHARED
+            ),
+        }
+        busy = any(results.models[name].running for name in results.networks)
+        train = st.button("Train", type="primary", disabled=busy, width=110)
+        with st.popover("Training settings", icon=":material/tune:"):
+            st.caption("Whatever you leave on auto is chosen by validation.")
+            penalty = "The penalty on large weights. More gives a smoother model."
+            options |= {
+                "method": st.selectbox(
+                    "Method",
+                    METHODS,
+                    format_func=METHODS.__getitem__,
+                    help=HELP["Methods"],
+                    key="optimiser",
+                    **SHARED,
+                ),
+                "step_size": widgets.automatic_number("Step size", "net_step", 1e-12, 1e3),
+                "epochs": widgets.automatic_number("Epochs", "net_epochs", 1, 100_000),
+                "batch_size": widgets.automatic_number("Batch size", "net_batch", 1, 100_000),
+                "reg_weight": widgets.automatic_number("Penalty λ", "net_penalty", 0.0, 1e3, penalty),
+                "random_state": st.number_input(
+                    "Seed", 0, 2**32 - 1, help="For the first weights.", key="net_seed", **SHARED
+                ),
+            }
+    if train and not busy:
+        start_run(results, {name: value for name, value in options.items() if value != "auto"})
+        st.rerun()
+
+
+def invitation(results: Results) -> None:
+    """Before the first run: what there is to beat."""
+    if linear := result_of(results.model("Ridge", "ridge"), "linear"):
+        widgets.lead(
+            f"The linear model {accuracy(linear.model)} Press Train to see whether a network does better."
+        )
+        st.caption(
+            "A network can follow curves and interactions. A curve in the residuals below is a sign that it will help."
+        )
+        widgets.error_charts(results.dataset, linear)
+
+
+def start_run(results: Results, options: dict[str, Any]) -> None:
+    results.networks_started += 1
+    run = NetworkRun(f"Network {results.networks_started} ({options['m']}×{options['k']})", options)
+    dataset = results.dataset
+
+    def work(callback: Callback) -> Fit:
+        warm_up.compile_kind("network")
+        return run.train(dataset, callback)
+
+    results.add_model(run.name, Job(work, LONG).start())
+    results.networks[run.name] = run
+    st.session_state["shown_run"] = run.name
+
+
+@st.fragment(run_every=0.5)
+def live(workspace: Workspace, name: str) -> None:
+    results = workspace.results
+    if name in results.networks:
+        show_progress(results.models[name], "network")
+        pictures(results, results.networks[name])
+
+
+def pictures(results: Results, run: NetworkRun) -> None:
+    """The learning curves, the diagram and, for one or two columns, the fitted shape."""
+    if run.snapshot is None:
+        return
+    dataset, (history, weights) = results.dataset, run.snapshot
+    columns = len(dataset.preparation.encoders)
+    probe = results.probe
+    grid = st.grid(3 if columns <= 2 else 2, min_column_width=320)
+    with grid.container():
+        widgets.label("Error while training", "Validation RMSE")
+        widgets.chart(learning_curves(history, run.linear_loss, dataset.target.fitted_name), "curves")
+    if columns <= 2:
+        with grid.container():
+            widgets.label("The fit over the data")
+            shape = partial_dependence(
+                lambda X: dataset.target.to_units(weights.predict(X)), probe, [*range(columns)]
+            )
+            widgets.chart(
+                dependence_chart(shape, dataset.target.name, COLOURS["network"], len(dataset.y)), "shape"
+            )
+    with grid.container():
+        widgets.label("Weights: blue is positive, orange negative")
+        widgets.chart(diagram(weights, dataset.feature_names, probe.X.std(axis=0)), "diagram")

@@ -1,0 +1,1 @@
+"""What an analyst takes away besides the model: a report, and Python that repeats a result."""

@@ -1,0 +1,36 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import sgdlab
+from sgdlab.charts import errors
+from sgdlab.charts.bars import share_bars
+from sgdlab.charts.paths import path_chart
+from sgdlab.charts.style import MOST_POINTS, literal
+
+
+@pytest.mark.parametrize("draw", [errors.predicted_against_actual, errors.residuals, errors.quantile_plot])
+def test_a_chart_of_a_sample_says_so(draw):
+    actual = np.arange(50_000.0)
+    large, small = (draw(actual[:rows], actual[:rows] * 1.1, "y", "#000000") for rows in (50_000, 100))
+    assert len(large.data[0].x) <= MOST_POINTS
+    assert "of 50,000" in large.layout.annotations[0].text
+    assert (len(small.data[0].x), small.layout.annotations) == (100, ())
+
+
+def test_paths_of_400_features_have_a_few_labels_that_do_not_overlap():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 400))
+    path = sgdlab.regularization_path(X, 5 * X[:, 123] + rng.normal(size=60), l1_ratio=1)
+    labels = path_chart(path, [f"f{i}" for i in range(400)], "#000000").layout.annotations
+    assert (len(labels), labels[0].text) == (8, "f123")
+    assert np.diff(sorted(label.y for label in labels)).min() > 0.03
+
+
+def test_share_bars_still_add_up_when_small_ones_are_merged():
+    shares = pd.Series(np.random.default_rng(0).normal(size=40))
+    assert sum(share_bars(shares, "y").data[0].x) == pytest.approx(shares.sum())
+
+
+def test_text_cannot_become_a_tag_or_a_template():
+    assert literal("<b>%{y}</b> &amp;") == "&lt;b&gt;&#37;{y}&lt;/b&gt; &amp;amp;"

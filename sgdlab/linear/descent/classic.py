@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sgdlab.linear.descent.gradients import all_rows, batch_gradient, full_loss
+from sgdlab.linear.descent.gradients import EQUAL_SHARES, all_rows, batch_gradient, full_loss
 from sgdlab.linear.descent.objective import Objective
 from sgdlab.linear.descent.stability import Curvature
 from sgdlab.linear.descent.state import State, short_calls
@@ -61,7 +61,9 @@ class ClassicLearner:
             taken = int(state.optimiser.steps[0])
             steps = step_sizes(self.schedule, self.step_size, range(taken, taken + len(run)), self._last_step)
             rows = order[run.start * size : run.stop * size]
-            _descend(self.objective, rows, size, steps, state.weights, state.average, state.optimiser)
+            _descend(
+                self.objective, rows, size, EQUAL_SHARES, steps, state.weights, state.average, state.optimiser
+            )
 
     def losses(self) -> tuple[float, None]:
         return full_loss(self.objective, self.weights), None
@@ -82,16 +84,17 @@ def _descend(
     objective: Objective,
     order: np.ndarray,
     batch_size: int,
+    shares: np.ndarray,
     steps: np.ndarray,
     weights: np.ndarray,
     average: np.ndarray,
     optimiser: OptimiserState,
 ) -> None:
-    gradient, scratch, no_shares = np.empty(weights.size), np.empty(weights.size - 1), np.empty(0)
+    gradient, scratch = np.empty(weights.size), np.empty(weights.size - 1)
     for batch in range(steps.size):
         start = batch * batch_size
         stop = min(start + batch_size, order.size)
-        batch_gradient(objective, order, start, stop, no_shares, weights, gradient, scratch)
+        batch_gradient(objective, order, start, stop, shares, weights, gradient, scratch)
         update(weights, gradient, optimiser, steps[batch])
         pull = (AVERAGE_POWER + 1) / (AVERAGE_POWER + optimiser.steps[0])
         for j in range(weights.size):

@@ -3,12 +3,19 @@
 import numpy as np
 
 from sgdlab.linear.descent.objective import Objective
-from sgdlab.linear.descent.rows import add_four_rows, four_from, four_products, prefetch_entry, prefetch_row
+from sgdlab.linear.descent.rows import (
+    add_four_rows,
+    centred,
+    four_from,
+    four_products,
+    prefetch_entry,
+    prefetch_row,
+)
 from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.threads import map_row_blocks
 
 ROWS_AHEAD = 12
-NOTHING = np.empty(0)
+EQUAL_SHARES = np.empty(0, np.float32)
 
 
 def all_rows(objective: Objective) -> np.ndarray:
@@ -22,25 +29,27 @@ def without_target(objective: Objective) -> Objective:
 
 
 def full_loss(objective: Objective, weights: np.ndarray) -> float:
-    def squares(block: slice) -> float:
-        return _squared_error(objective, block.start, block.stop, weights)
-
     rows, columns = objective.X.shape
-    return sum(map_row_blocks(squares, rows, columns / 2)) / rows + objective.penalty(weights)
+
+    def part(block: slice) -> float:
+        return _loss(objective, block.start, block.stop, weights) * ((block.stop - block.start) / rows)
+
+    return sum(map_row_blocks(part, rows, columns / 2))
 
 
 def loss_and_gradient(
     objective: Objective, rows: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
     def part(block: slice) -> tuple[float, np.ndarray]:
-        gradient, scratch = np.empty_like(weights), np.empty_like(objective.centre)
-        squares = batch_gradient(
-            objective, rows, block.start, block.stop, NOTHING, weights, gradient, scratch
+        gradient, scratch = np.empty(len(weights)), np.empty(len(weights) - 1)
+        loss = batch_gradient(
+            objective, rows, block.start, block.stop, EQUAL_SHARES, weights, gradient, scratch
         )
-        return squares, gradient * ((block.stop - block.start) / len(rows))
+        share = (block.stop - block.start) / len(rows)
+        return loss * share, gradient * share
 
-    squares, gradients = zip(*map_row_blocks(part, len(rows), len(weights) / 2), strict=True)
-    return sum(squares) / len(rows) + objective.penalty(weights), sum(gradients[1:], gradients[0])
+    losses, gradients = zip(*map_row_blocks(part, len(rows), len(weights) / 2), strict=True)
+    return sum(losses), sum(gradients[1:], gradients[0])
 
 
 @kernel(fastmath=FAST_MATH)
@@ -54,26 +63,29 @@ def batch_gradient(
     gradient: np.ndarray,
     coef: np.ndarray,
 ) -> float:
-    """Set `gradient` for the rows order[start:stop], and return their sum of squared residuals.
+    """Set `gradient` for the rows order[start:stop], and return their loss.
 
     Each row's residual is multiplied by its entry in `shares`, unless that is empty. `coef` is scratch.
     """
     X, y, centre = objective.X, objective.y, objective.centre
+    penalty = _unscale(objective, weights, coef)
     for j in range(coef.size):
-        coef[j] = weights[j] * objective.inverse_scale[j]
         gradient[j] = 0.0
-    bias, last = weights[-1] + objective.offset, stop - 1
+    bias, offset, last = weights[-1], objective.offset, stop - 1
     total = squares = 0.0
     for k in range(start, stop, 4):
         for ahead in range(k + ROWS_AHEAD, min(k + ROWS_AHEAD + 4, order.size)):
             prefetch_row(X, order[np.uint64(ahead)])
-            prefetch_entry(y if y.size else shares, order[np.uint64(ahead)])
+            if y.size:
+                prefetch_entry(y, order[np.uint64(ahead)])
+            if shares.size:
+                prefetch_entry(shares, order[np.uint64(ahead)])
         a, b, c, d = order[k], order[min(k + 1, last)], order[min(k + 2, last)], order[min(k + 3, last)]
         ra, rb, rc, rd = four_products(X, centre, coef, (a, b, c, d))
+        ra, rb, rc, rd = ra + bias, rb + bias, rc + bias, rd + bias
         if y.size:
-            ra, rb, rc, rd = ra + (bias - y[a]), rb + (bias - y[b]), rc + (bias - y[c]), rd + (bias - y[d])
-        else:
-            ra, rb, rc, rd = ra + bias, rb + bias, rc + bias, rd + bias
+            ra, rb = ra - centred(y[a], offset), rb - centred(y[b], offset)
+            rc, rd = rc - centred(y[c], offset), rd - centred(y[d], offset)
         if shares.size:
             ra, rb, rc, rd = ra * shares[a], rb * shares[b], rc * shares[c], rd * shares[d]
         if k + 3 > last:  # the batch's last row stood in for those beyond it
@@ -86,17 +98,26 @@ def batch_gradient(
         shrinkage = 2 * objective.reg_weight * objective.metric[j] * weights[j]
         gradient[j] = twice_mean * objective.inverse_scale[j] * gradient[j] + shrinkage
     gradient[-1] = twice_mean * total if objective.learns_bias else 0.0
-    return squares
+    return squares / (stop - start) + penalty
 
 
 @kernel(fastmath=FAST_MATH)
-def _squared_error(objective: Objective, start: int, stop: int, weights: np.ndarray) -> float:
+def _loss(objective: Objective, start: int, stop: int, weights: np.ndarray) -> float:
     X, y, coef = objective.X, objective.y, np.empty(weights.size - 1)
-    for j in range(coef.size):
-        coef[j] = weights[j] * objective.inverse_scale[j]
-    bias, squares = weights[-1] + objective.offset, 0.0
+    penalty = _unscale(objective, weights, coef)
+    squares = 0.0
     for k in range(start, stop, 4):
         products = four_products(X, objective.centre, coef, four_from(k, stop))
         for i in range(min(4, stop - k)):
-            squares += (products[i] + (bias - y[k + i])) ** 2
-    return squares
+            squares += (products[i] + weights[-1] - centred(y[k + i], objective.offset)) ** 2
+    return squares / (stop - start) + penalty
+
+
+@kernel(fastmath=FAST_MATH, forceinline=True)
+def _unscale(objective: Objective, weights: np.ndarray, coef: np.ndarray) -> float:
+    """Set `coef` to the weights of the unscaled columns, and return the penalty."""
+    norm = 0.0
+    for j in range(coef.size):
+        coef[j] = weights[j] * objective.inverse_scale[j]
+        norm += objective.metric[j] * weights[j] * weights[j]
+    return objective.reg_weight * norm

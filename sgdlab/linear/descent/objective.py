@@ -57,21 +57,20 @@ class Objective(NamedTuple):
         Z *= self.inverse_scale
         return Z
 
-    def penalty(self, weights: np.ndarray) -> float:
-        return self.reg_weight * float(np.einsum("j,j,j", self.metric, weights[:-1], weights[:-1]))
-
     def initial_loss(self) -> float:
         target = self.y - self.offset
         return float(np.einsum("i,i", target, target)) / len(target)
 
     def to_user_units(self, weights: np.ndarray) -> np.ndarray:
-        """Coefficients followed by the intercept, for one weight vector or a stack of them."""
-        model = np.empty_like(weights)
-        model[..., :-1] = weights[..., :-1] * self.inverse_scale
-        model[..., -1] = weights[..., -1] + self.offset - model[..., :-1] @ self.centre
+        """The coefficients followed by the intercept."""
+        model = weights.copy()
+        coef = model[:-1]
+        coef *= self.inverse_scale
+        model[-1] += self.offset - coef.dot(self.centre)
         return model
 
     def from_user_units(self, model: np.ndarray) -> np.ndarray:
+        """The inverse of `to_user_units`, for one model or a stack of them."""
         weights = np.empty_like(model)
         weights[..., :-1] = model[..., :-1] * _reciprocal(self.inverse_scale)
         bias = model[..., -1] - self.offset + model[..., :-1] @ self.centre

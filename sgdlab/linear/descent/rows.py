@@ -32,10 +32,10 @@ def four_products(X: np.ndarray, centre: np.ndarray, vector: np.ndarray, rows: t
     a, b, c, d = rows
     first = second = third = fourth = 0.0
     for j in range(X.shape[1]):
-        first += _centred(X[a, j], centre[j]) * vector[j]
-        second += _centred(X[b, j], centre[j]) * vector[j]
-        third += _centred(X[c, j], centre[j]) * vector[j]
-        fourth += _centred(X[d, j], centre[j]) * vector[j]
+        first += centred(X[a, j], centre[j]) * vector[j]
+        second += centred(X[b, j], centre[j]) * vector[j]
+        third += centred(X[c, j], centre[j]) * vector[j]
+        fourth += centred(X[d, j], centre[j]) * vector[j]
     return first, second, third, fourth
 
 
@@ -45,15 +45,15 @@ def add_four_rows(X: np.ndarray, centre: np.ndarray, total: np.ndarray, rows: tu
     a, b, c, d = rows
     for j in range(X.shape[1]):
         total[j] += (
-            _centred(X[a, j], centre[j]) * factors[0]
-            + _centred(X[b, j], centre[j]) * factors[1]
-            + _centred(X[c, j], centre[j]) * factors[2]
-            + _centred(X[d, j], centre[j]) * factors[3]
+            centred(X[a, j], centre[j]) * factors[0]
+            + centred(X[b, j], centre[j]) * factors[1]
+            + centred(X[c, j], centre[j]) * factors[2]
+            + centred(X[d, j], centre[j]) * factors[3]
         )
 
 
 @kernel(fastmath=False, forceinline=True)
-def _centred(value: float, centre: float) -> float:
+def centred(value: float, centre: float) -> float:
     """Compiled strictly: reordering this subtraction would cancel the digits of a column far from zero."""
     return value - centre
 

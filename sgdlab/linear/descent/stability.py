@@ -6,6 +6,7 @@ import numpy as np
 
 from sgdlab.linear.descent.gradients import all_rows, loss_and_gradient, without_target
 from sgdlab.linear.descent.objective import Objective
+from sgdlab.linear.descent.rows import centred
 from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.optimisers import MOMENTUM
 
@@ -19,6 +20,7 @@ class Curvature:
 
     steepest: float  # the Hessian's largest eigenvalue
     typical_row: float  # the mean of 2‖z‖², the curvature of one row's own loss
+    rare_row: float  # the same for the rows that decide a direction alone, as a rare category's do
     worst_row: float
     rows: int
     weights: int
@@ -26,14 +28,16 @@ class Curvature:
 
     @classmethod
     def of(cls, objective: Objective, steepest: float | None = None) -> "Curvature":
-        total, largest = _row_lengths(objective)
-        rows, columns = objective.X.shape
-        bias = objective.learns_bias
+        (rows, columns), bias = objective.X.shape, objective.learns_bias
+        lengths = np.empty(rows)
+        _squared_lengths(objective, lengths)
+        longest, mean = int(lengths.argmax()), float(lengths.mean())
         return cls(
             # A table of zeros is flat, and any step will do.
             steepest=(_power_iteration(objective) if steepest is None else steepest) or 1.0,
-            typical_row=2 * (total / rows + bias),
-            worst_row=2 * (largest + bias),
+            typical_row=2 * (mean + bias),
+            rare_row=2 * (max(mean, _mean_length_along(objective, longest, lengths)) + bias),
+            worst_row=2 * (float(lengths[longest]) + bias),
             rows=rows,
             weights=columns + bias,
             initial_loss=objective.initial_loss(),
@@ -45,7 +49,7 @@ class Curvature:
             # Adam moves each weight by about the step size. Beyond this, one move can double the loss.
             return float(np.sqrt(2 * (self.initial_loss or 1.0) / (self.steepest * self.weights)))
         momentum = MOMENTUM if method == "momentum" else 0.0
-        noise = self.batch_noise(batch_size or self.rows)
+        noise = self._variance_share(batch_size or self.rows) * self.rare_row
         return 2 / (self.steepest / (1 + momentum) + noise / (1 - momentum))
 
     def safe_step(self, method: str, batch_size: int) -> float:
@@ -60,8 +64,8 @@ class Curvature:
         if method == "sgd":
             return step
         # Momentum carries each batch's noise for about 1/(1 − β) steps.
-        noise = self.batch_noise(batch_size) / (1 - MOMENTUM)
-        return 1 / (3 / step + 3 * noise)
+        noise = self._variance_share(batch_size) * self.rare_row / (1 - MOMENTUM)
+        return 1 / (3 / step + 2 * noise)
 
     def batch_noise(self, batch_size: int) -> float:
         """The curvature that a batch adds by differing from the whole table."""
@@ -90,14 +94,20 @@ def _power_iteration(objective: Objective) -> float:
     return length
 
 
+def _mean_length_along(objective: Objective, row: int, lengths: np.ndarray) -> float:
+    """The mean of ‖z‖², with each row weighted by how far it extends in the direction of `row`."""
+    z = objective.rows(slice(row, row + 1))[0]
+    direction = z / (np.linalg.norm(z) or 1.0) * objective.inverse_scale
+    extents = objective.X @ direction
+    extents -= objective.centre @ direction
+    extents *= extents
+    return float((extents / (extents.sum() or 1.0)) @ lengths)
+
+
 @kernel(fastmath=FAST_MATH)
-def _row_lengths(objective: Objective) -> tuple[float, float]:
-    """The sum and the largest of ‖z‖²."""
-    X, total, largest = objective.X, 0.0, 0.0
-    for i in range(X.shape[0]):
+def _squared_lengths(objective: Objective, lengths: np.ndarray) -> None:
+    for i in range(lengths.size):
         length = 0.0
-        for j in range(X.shape[1]):
-            length += ((X[i, j] - objective.centre[j]) * objective.inverse_scale[j]) ** 2
-        total += length
-        largest = max(largest, length)
-    return total, largest
+        for j in range(objective.X.shape[1]):
+            length += (centred(objective.X[i, j], objective.centre[j]) * objective.inverse_scale[j]) ** 2
+        lengths[i] = length

@@ -26,8 +26,9 @@ class State:
     # The self-tuning solver's own:
     last_move: np.ndarray
     sketch_seed: int
+    boldness: float = 1.0  # a learnt factor on the step size
     sketch_level: int = 0
-    epochs_on_sketch: int = 0
+    epochs_to_review: int = 0
     excess_at_review: float = np.inf
 
     @classmethod

@@ -78,9 +78,7 @@ def _blocks(frame: pd.DataFrame) -> Iterator[tuple[int, list[pa.ChunkedArray]]]:
 def _as_arrow(column: pd.Series) -> pa.ChunkedArray:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         column = column.dt.tz_localize(None)
-    elif isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype != "str":
-        column = column.astype("str")
-    elif column.dtype.kind not in "biufM" and not isinstance(column.dtype, pd.CategoricalDtype):
+    elif column.dtype.kind not in "biufM" and not _is_text_category(column):
         column = column.astype("str")
     values = pa.array(column, from_pandas=True)
     if pa.types.is_timestamp(values.type):
@@ -89,6 +87,10 @@ def _as_arrow(column: pd.Series) -> pa.ChunkedArray:
                 values = values.cast(shorter)
                 break
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+def _is_text_category(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str"
 
 
 def _holds_text(dtype: pa.DataType) -> bool:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sgdlab.limits import MB
-from sgdlab.tables.reading.numbers import plain_type
 from sgdlab.tables.reading.options import Mark
+from sgdlab.tables.reading.plain import plain_type
 from sgdlab.tables.reading.records import Record, first_lines, read_records, spread
 
 # From this size on, it pays to let the parser convert the columns that a sample shows to be plain.
@@ -28,6 +28,14 @@ class Body:
     too_short: list[int] = field(default_factory=list)
     mended: list[int] = field(default_factory=list)
     multiline: list[int] = field(default_factory=list)
+
+    def records(self, start: int, stop: int) -> list[Record]:
+        """A few rows as stripped text."""
+        rows = zip(*(column[start:stop].to_pylist() for column in self.columns), strict=True)
+        return [
+            Record(int(line), ["" if cell is None else str(cell).strip() for cell in row])
+            for line, row in zip(self.lines[start:stop], rows, strict=True)
+        ]
 
     def keep(self, rows: np.ndarray) -> None:
         mask = pa.array(rows)
@@ -85,7 +93,7 @@ def _plan_types(
 ) -> tuple[list[pa.DataType], Mark]:
     """The type to parse each column as, judged by lines from all over the file."""
     sample = first_lines(text, offset, most=20, size=2**14)
-    for start in np.linspace(offset, len(text) - 500, 24, dtype=int):
+    for start in np.linspace(offset, max(len(text) - 500, offset), 24, dtype=int):
         sample += first_lines(text, int(start), most=40 if start > len(text) - 600 else 8, size=2**16)[1:]
     rows = [record.cells for record in read_records(sample, separator) if len(record.cells) == len(as_text)]
     columns = [

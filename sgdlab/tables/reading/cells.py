@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sgdlab.phrases import counted
 from sgdlab.tables.reading.notes import listed, quoted
 from sgdlab.tables.reading.spellings import is_bound, is_missing
 
@@ -49,6 +50,10 @@ class Cells:
         return np.bincount(self.codes, minlength=len(self.values))
 
     @cached_property
+    def blank(self) -> np.ndarray:
+        return pc.binary_length(self.values).to_numpy() == 0
+
+    @cached_property
     def has_digits(self) -> bool:
         data = _bytes_of(self.narrow)
         return any(digit in data for digit in b"0123456789")
@@ -83,6 +88,10 @@ class Cells:
         """The rows whose value is among the chosen."""
         return int(self.counts[chosen].sum())
 
+    def remark_on_missing(self, chosen: np.ndarray) -> list[str]:
+        count = self.count(chosen) if chosen.any() else 0
+        return [f"{counted(count, 'cell')} with {self.examples(chosen)} counted as missing"] if count else []
+
     def examples(self, chosen: np.ndarray) -> str:
         """The commonest of the chosen values."""
         present = np.flatnonzero(chosen & (self.counts > 0))
@@ -99,10 +108,6 @@ class Shapes:
     def where(self, chosen: list[bool]) -> np.ndarray:
         """A mask of the values that have the chosen shapes."""
         return np.array([*chosen, False])[self.of_value]
-
-    @cached_property
-    def blank(self) -> np.ndarray:
-        return self.where([not text for text in self.texts])
 
     @cached_property
     def no_value(self) -> np.ndarray:

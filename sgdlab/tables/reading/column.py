@@ -5,6 +5,8 @@ from typing import Any
 
 from sgdlab.tables.reading.options import ColumnFormat, Mark
 
+DECIMAL_COMMA = "the comma is the decimal mark"
+
 
 @dataclass
 class Column:

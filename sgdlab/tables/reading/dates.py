@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sgdlab.tables.reading.cells import Cells
 from sgdlab.tables.reading.column import Column, Habits
@@ -15,6 +16,7 @@ from sgdlab.tables.reading.spellings import date_spelling
 DATE = np.dtype("datetime64[us]")
 _ORDER_NAMES = {True: "day first", False: "month first"}
 _DIGITS_ONLY = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?<!to.)date(?![a-z])|datum|fecha)|(?<!To)Date(?![a-z])")
 _SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
 
 
@@ -41,6 +43,16 @@ def read_dates(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Colu
     return column, is_date
 
 
+def holds_dates_as_numbers(name: str, column: Column) -> bool:
+    """Whether a column that is called a date holds only numbers such as 20210325 or 44280."""
+    if column.format != ColumnFormat("number") or column.unit or not _DATE_NAME.search(name):
+        return False
+    values = column.values[~np.isnan(column.values)]
+    month, day = np.divmod(values % 10_000, 100)
+    is_compact = (values > 18e6) & (values < 22e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    return len(values) > 0 and bool(is_compact.all() or ((values > 25_569) & (values < 55_000)).all())
+
+
 def _parse(cells: Cells, spellings: list[str | None], day_first: bool) -> np.ndarray:
     dates = np.full(len(cells.values), "NaT", DATE)
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
@@ -51,7 +63,10 @@ def _parse(cells: Cells, spellings: list[str | None], day_first: bool) -> np.nda
             with suppress(pa.ArrowInvalid):  # many times faster, but all or nothing
                 dates[chosen] = texts.cast(pa.timestamp("us", "UTC" if "%z" in spelling else None)).to_numpy()
                 continue
-        layout = spelling.replace("%1", first).replace("%2", second)
+        if "%q" in spelling:
+            for quarter in range(4):
+                texts = pc.replace_substring(texts, f"Q{quarter + 1}", f"M{3 * quarter + 1}")
+        layout = spelling.replace("%1", first).replace("%2", second).replace("%q", "M%m")
         parsed = pd.to_datetime(
             texts.to_numpy(zero_copy_only=False), format=layout, errors="coerce", utc=True, cache=False
         )
@@ -70,8 +85,6 @@ def _read_in_unknown_order(
         order = wanted if wanted is not None and shown[wanted] else shown[True] >= shown[False]
         ambiguous = wanted is None and all(shown.values())
         doubt = ", though some rows have the other order" if all(shown.values()) else ""
-        if wanted not in (None, order):
-            doubt = ", since they cannot be read in the order asked for"
     else:
         choices = (wanted, habits.day_first, _likely_day_first(readings, spellings, habits.separator))
         order = next(choice for choice in choices if choice is not None)

@@ -9,15 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgdlab.errors import InputError
+from sgdlab.phrases import counted
 from sgdlab.tables.reading.body import Body, count_lines, parse_records, parse_regular
 from sgdlab.tables.reading.cells import PADDING, is_text
-from sgdlab.tables.reading.footer import find_footer
+from sgdlab.tables.reading.footer import count_data_rows
 from sgdlab.tables.reading.grid import Grid, clean_name, distinct_names, require_room
-from sgdlab.tables.reading.header import Header, describe_lines, find_header
-from sgdlab.tables.reading.notes import counted, on_lines
+from sgdlab.tables.reading.header import Header, find_header
+from sgdlab.tables.reading.notes import describe_lines, on_lines
 from sgdlab.tables.reading.options import ReadOptions
 from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records
 from sgdlab.tables.reading.separator import SEPARATOR_NAMES, declared_separator, find_separator
+from sgdlab.tables.reading.spellings import kind_of
 
 _NOT_A_TABLE = {
     "JSON": re.compile(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])'),
@@ -41,7 +43,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str], *, as_ty
         first = [record for record in first if not declared_separator(separator.join(record.cells))]
     if not first:
         raise InputError("The file holds no cells. Export the table again.")
-    require_room(0, len(first[len(first) // 2].cells))
+    require_room(0, max(len(record.cells) for record in first))
     header = find_header(first, options.header_line, notes)
 
     wanted = options.formats_of([clean_name(cell) for cell in header.cells])
@@ -91,8 +93,9 @@ def _drop_rows(body: Body, header: Header, keep_footer: bool, notes: list[str]) 
     if (empty := _rows_that_equal(body, [""] * len(header.cells))).any():
         body.empty += int(empty.sum())
         body.keep(~empty)
-    if header.line and (repeats := _rows_that_equal(body, header.cells)).any():
-        notes.append(f"Skipped the header where it is repeated, on {on_lines(body.lines[repeats])}.")
+    is_worded = any(kind_of(cell.strip()) == "word" for cell in header.cells)
+    if is_worded and (repeats := _rows_that_equal(body, header.cells)).any():
+        notes.append(f"Skipped the header where it is repeated, on {on_lines(body.lines[repeats].tolist())}.")
         body.keep(~repeats)
     if len(body.too_long) > len(body.lines):
         raise InputError(
@@ -103,10 +106,12 @@ def _drop_rows(body: Body, header: Header, keep_footer: bool, notes: list[str]) 
         raise InputError("The table has a header but no rows. Add rows, or say that it has no header.")
 
     end = np.inf
-    if not keep_footer and (footer := find_footer(body.columns, body.lines, header.profile)):
-        notes.append(f"Skipped {describe_lines(footer, 'below')}.")
-        end = footer[0].line
-        body.columns = [column[: -len(footer)] for column in body.columns]
+    if not keep_footer and (rows := count_data_rows(body, header)) < len(body.lines):
+        notes.append(
+            f"Skipped {describe_lines(body.records(rows, rows + 3), 'below', body.lines[rows:].tolist())}."
+        )
+        end = body.lines[rows]
+        body.columns = [column[:rows] for column in body.columns]
     if body.empty:
         notes.append(f"Skipped {counted(body.empty, 'empty row')}.")
     if body.too_long:
@@ -126,20 +131,23 @@ def _drop_rows(body: Body, header: Header, keep_footer: bool, notes: list[str]) 
 def _rows_that_equal(body: Body, cells: list[str]) -> np.ndarray:
     """A mask of the rows with these cells, padding aside. Most tables need only one column looked at."""
     matches = np.ones(len(body.lines), bool)
-    for column, cell in sorted(zip(body.columns, cells, strict=True), key=lambda pair: is_text(pair[0])):
-        if is_text(column):
-            matches &= _equals(column, cell.strip(PADDING))
-        else:
-            matches &= column.is_null().to_numpy() if column.null_count and not cell else False
+    pairs = [(column, cell.strip(PADDING)) for column, cell in zip(body.columns, cells, strict=True)]
+    for column, cell in pairs:
+        if not is_text(column) and (kind_of(cell) != "number" if cell else not column.null_count):
+            return ~matches  # a column that was parsed as numbers cannot hold this cell
+    for column, cell in pairs:
+        matches &= _equals(column, cell)
         if not matches.any():
             break
     return matches
 
 
 def _equals(column: pa.ChunkedArray, cell: str) -> np.ndarray:
+    if not cell and not is_text(column):
+        return column.is_null().to_numpy()
     stripped = pc.utf8_trim(column.cast(pa.string()), PADDING)
     return pc.equal(stripped, cell).fill_null(not cell).to_numpy()
 
 
 def _has_content(column: pa.ChunkedArray) -> bool:
-    return column.null_count < len(column) and not (is_text(column) and _equals(column, "").all())
+    return column.null_count < len(column) and not _equals(column, "").all()

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sgdlab.phrases import counted, shortened
+from sgdlab.tables.reading.records import Record
+
 MAX_COLUMN_NOTES = 40
 
 
 def quoted(text: str, longest: int = 40) -> str:
-    shown = " ".join(text[: 4 * longest].split())
-    shown = "".join(character for character in shown if character.isprintable())
-    return f"“{shown if len(shown) <= longest else shown[: longest - 1] + '…'}”"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    printable = "".join(character if character.isprintable() else " " for character in text[: 4 * longest])
+    return f"“{shortened(printable, longest)}”"
 
 
 def listed(items: Sequence[Any], show: Callable[[Any], str] = quoted, most: int = 5) -> str:
@@ -25,6 +23,13 @@ def listed(items: Sequence[Any], show: Callable[[Any], str] = quoted, most: int 
 
 def on_lines(lines: Sequence[int]) -> str:
     return f"line{'' if len(lines) == 1 else 's'} {listed(lines, str, most=10)}"
+
+
+def describe_lines(records: list[Record], side: str, lines: Sequence[int] | None = None) -> str:
+    """The lines on one side of the table, with the text of the first few."""
+    texts = ", ".join(quoted(" ".join(record.filled[:9]), 60) for record in records[:3])
+    lines = [record.line for record in records] if lines is None else lines
+    return f"{on_lines(lines)} {side} the table: {texts}{' and more' if len(lines) > 3 else ''}"
 
 
 def column_notes(remarks: dict[str, list[str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """Text → numbers, with the decimal mark and the unit decided for the column as a whole."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -8,31 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgdlab.tables.reading.cells import Cells
-from sgdlab.tables.reading.column import Column, Habits
+from sgdlab.tables.reading.column import DECIMAL_COMMA, Column, Habits
 from sgdlab.tables.reading.options import ColumnFormat, Mark
 from sgdlab.tables.reading.spellings import GROUPING, NumberSpelling, is_currency, number_spelling
 
-EXACT_INTEGERS = 2**53
 _MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
-
-# Each pattern reads a sample of cells, one on each line.
-_INTEGERS = re.compile(r"(?:(?:-?[1-9][0-9]{0,17}|0)?\n)+")
-_DECIMALS = {
-    mark: re.compile(rf"(?:(?:-?[0-9]+(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?)?\n)++") for mark in _OTHER
-}
-_NOT_THOUSANDS = re.compile(r"[.,](?![0-9]{3}\n)|^-?(?:0|[0-9]{4,})[.,]", re.MULTILINE)
-
-
-def plain_type(sample: list[str]) -> tuple[pa.DataType, Mark | None] | None:
-    """The type and decimal mark of cells that Arrow can convert as they are, with no doubt about it."""
-    text = "\n".join(sample) + "\n"
-    if any(sample) and _INTEGERS.fullmatch(text):
-        return pa.int64(), None
-    for mark, pattern in _DECIMALS.items():
-        if pattern.fullmatch(text) and _NOT_THOUSANDS.search(text):
-            return pa.float64(), mark
-    return None
 
 
 def read_numbers(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Column, np.ndarray] | None:
@@ -93,9 +73,9 @@ def _keep_one_unit(spellings: list[NumberSpelling | None], counts: np.ndarray) -
     # A currency sign is often left off, and so is the unit of a zero.
     unit = ranked[0] or next(filter(is_currency, ranked), "")
     for i, spelling in enumerate(spellings):
-        if spelling and spelling.unit != unit:
-            if spelling.unit or not (is_currency(unit) or spelling.digits == "0"):
-                spellings[i] = None
+        is_bare = spelling and not spelling.unit and (is_currency(unit) or spelling.digits == "0")
+        if spelling and spelling.unit != unit and not is_bare:
+            spellings[i] = None
     return unit
 
 
@@ -127,12 +107,8 @@ def _decide_mark(found: list[tuple[NumberSpelling, float]], wanted: Mark | None,
                     else ""
                 )
             )
-        elif wanted and wanted != mark:
-            column.remarks.append(
-                f"the cells have a decimal {_MARK_NAMES[mark]}, not the {_MARK_NAMES[wanted]} asked for"
-            )
         elif mark == ",":
-            column.remarks.append("the comma is the decimal mark")
+            column.remarks.append(DECIMAL_COMMA)
         if len(shown) == 1 and any(_OTHER[mark] in spelling.digits for spelling, _ in found):
             column.remarks.append(f"the {_MARK_NAMES[_OTHER[mark]]} separates thousands")
     else:

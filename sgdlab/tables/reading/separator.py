@@ -24,7 +24,10 @@ def declared_separator(first_line: str) -> str | None:
 def find_separator(lines: list[str]) -> str:
     lines = [line for line in lines if line.strip()]
     text = "".join(lines)
-    scores = {separator: _score(lines, separator) for separator in SEPARATOR_NAMES if separator in text}
+    scores: dict[str, float] = {}
+    for separator in SEPARATOR_NAMES:
+        if separator in text and max(scores.values(), default=0) < 1:
+            scores[separator] = _score(lines, separator)
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best) and not _is_one_column(lines, best):
         return best
@@ -32,6 +35,7 @@ def find_separator(lines: list[str]) -> str:
 
 
 def _score(lines: list[str], separator: str) -> float:
+    """From 0 to 1, which is for equal rows of whole cells."""
     records = list(read_records(lines, separator))
     width = usual_width(record for record in records if len(record.cells) > 1)
     regular = [record for record in records if len(record.cells) == width]
@@ -44,7 +48,7 @@ def _score(lines: list[str], separator: str) -> float:
         if len(regular) < 0.6 * len(records) or not any(kind_of(cell) == "number" for cell in cells):
             return 0
         regularity *= 0.7
-    return regularity * (0.05 + fmean(map(_is_whole, cells))) ** 2
+    return regularity * max(fmean(map(_is_whole, cells)), 0.05) ** 2
 
 
 def _is_whole(cell: str) -> bool:
@@ -53,10 +57,14 @@ def _is_whole(cell: str) -> bool:
 
 def _is_one_column(lines: list[str], separator: str) -> bool:
     """Whether a lone name stands above cells such as 1,5 or "Smith, Ann" that need no splitting."""
-    if separator in lines[0].strip() or separator not in ", ":
-        return False
     cells = [line.strip() for line in spread(lines[1:], 40)]
-    if fmean(kind_of(cell) != "word" for cell in cells) > 0.8:
+    if not cells or separator not in ", ":
+        return False
+    are_values = fmean(kind_of(cell) != "word" for cell in cells) > 0.8
+    has_letters = all(any(map(str.isalpha, cell)) for cell in cells)
+    if separator in lines[0].strip():
+        return separator == " " and are_values and has_letters  # body mass above 12 kg
+    if are_values or (separator == " " and has_letters):
         return True
     rows = [record.cells for record in read_records(cells, separator)]
     has_values = any(kind_of(cell.strip()) in ("number", "date") for row in rows for cell in row)

@@ -9,14 +9,16 @@ from typing import BinaryIO
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_FILE_BYTES, MB, require_memory
-from sgdlab.tables.reading.notes import counted, quoted
+from sgdlab.phrases import counted
+from sgdlab.tables.reading.notes import quoted
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
 
 USE_LESS = "Use fewer rows or columns, or run sgdlab on a machine with more memory."
+# One single-byte code page only: offered more, chardet takes Tromsø for Czech and æøå for Russian.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"),
+    *("cp1252", "gb18030", "cp932", "cp949"),
 )
 _BLOCK = 2**16
 
@@ -59,10 +61,13 @@ def _require_size(size: int) -> None:
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes, str]:
     """The text as valid UTF-8 without a byte-order mark, and the encoding that it had."""
-    encoding = encoding or _encoding_of(data)
-    if encoding == "ascii":
-        encoding = "utf-8"
-    if encoding == "utf-8" and data.isascii():
+    is_ascii = data.isascii()
+    # Plain ASCII tells nothing, so the encoding is judged from where that ends, however late in the file.
+    start = (
+        0 if is_ascii else _BLOCK * next(i for i, block in enumerate(_blocks(data)) if not block.isascii())
+    )
+    encoding = encoding or _encoding_of(data[start : start + 3 * _BLOCK])
+    if is_ascii and encoding == "utf-8":
         return data, encoding
     require_memory(2 * len(data), "Decoding the file", USE_LESS)
     text = io.BytesIO()
@@ -84,16 +89,13 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes,
 def _encoding_of(data: bytes) -> str:
     import chardet  # its models take a tenth of a second to load, which a stated encoding saves
 
-    # Plain ASCII tells nothing, so chardet's window opens where that ends, however late in the file.
-    start = next((i * _BLOCK for i, block in enumerate(_blocks(data)) if not block.isascii()), 0)
-    window = data[start : start + 3 * _BLOCK]
-    found = chardet.detect(window, include_encodings=ENCODINGS, compat_names=False, prefer_superset=False)
+    found = chardet.detect(data, include_encodings=ENCODINGS, compat_names=False, prefer_superset=False)
     if found["encoding"] is None:
         raise InputError(
             f"The file is not a table but {found['mime_type'] or 'binary data'}. "
             "Use a CSV, Excel or Parquet file, unpacked if it came in an archive."
         )
-    return found["encoding"]
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def _blocks(data: bytes) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ ALWAYS_MISSING = (
     *("", "NULL", "null", "(null)", "NaN", "nan", "NaT", "<NA>", "\\N"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
 )
+COMMON_GAPS = frozenset({*ALWAYS_MISSING, "NA", "N/A", "n/a", "None", "?", "-", "."})
 _MISSING = re.compile(
     r"[-–—?.*#_…/:\s]*|[$€£]\s*-|#\S+[!?]|#n/?[av]|#nv|\\n|<na>|\(null\)|\(blank\)"
     r"|n[./]? ?[ad]\.?|k\.a\.|nan|nat|null|nil|none|missing|unknown|no data|not (available|applicable)"
@@ -17,6 +18,12 @@ _MISSING = re.compile(
     re.IGNORECASE,
 )
 _BOUND = re.compile(r"[<>≤≥]=?\s*-?[\d.,]+\s*%?")
+
+TOTALS = (
+    *("total", "totals", "grand total", "subtotal", "sub-total", "total général", "total general", "totale"),
+    *("totaal", "totalt", "summe", "gesamt", "gesamtsumme", "gesamtergebnis", "insgesamt", "somme", "suma"),
+    *("итого", "всего", "合计", "合計", "总计"),
+)
 
 _CURRENCY = re.compile(
     r"[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₫฿₴₦₱¢]|kr\.?|zł|Kč|Rs\.?|Fr\.|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"
@@ -44,7 +51,7 @@ _PARTS = {
     "y": r"(?:(?P<Y>\d{4})|(?P<y>\d\d))",
     "m": r"(?P<m>\d\d?)",
     "d": r"(?P<d>\d\d?)",
-    "name": rf"(?:(?P<B>{_LONG_MONTH})|(?P<b>{_MONTH})\.?)",
+    "name": rf"(?:(?P<B>{_LONG_MONTH})|(?P<b>{_MONTH})(?:(?<=sep)t)?\.?)",
     "first": r"(?P<first>\d\d?)",
     "second": r"(?P<second>\d\d?)",
     "weekday": r"(?:(?:(?P<A>[a-z]{3,6}day)|(?P<a>mon|tue|wed|thu|fri|sat|sun)),? )?",
@@ -65,6 +72,8 @@ _DATES = [
         r"{name}[- /]{Y}",
         r"{Y}[-/M](?P<m>\d\d)",
         r"{m}[-/]{Y}",
+        r"{Y}[- ]?(?P<q>(?-i:Q)\d)",
+        r"(?P<q>(?-i:Q)\d)[- ]{Y}",
     )
 ]
 
@@ -126,7 +135,7 @@ def _read_affixes(before: str, after: str) -> tuple[int, str]:
 
 
 def date_spelling(text: str) -> str | None:
-    """The strptime format of a date. %1 and %2 stand for a day and a month in unknown order."""
+    """The strptime format of a date. %1 and %2 stand for a day and a month in unknown order, %q for Q1 to Q4."""
     if not 6 <= len(text) < 60:
         return None
     match = next(filter(None, (layout.fullmatch(text) for layout in _DATES)), None)

@@ -1,7 +1,6 @@
 """A file → its grid of cells → a table with typed columns."""
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,14 +10,14 @@ import pyarrow as pa
 from sgdlab.tables.reading.cells import is_text
 from sgdlab.tables.reading.column import Column, Habits
 from sgdlab.tables.reading.columns import as_strings, convert_column
+from sgdlab.tables.reading.dates import holds_dates_as_numbers
 from sgdlab.tables.reading.delimited import read_delimited
 from sgdlab.tables.reading.grid import Grid
 from sgdlab.tables.reading.notes import column_notes
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions
 from sgdlab.tables.reading.source import Source, as_utf8, load
 from sgdlab.tables.reading.workbook import OLD_EXCEL, ZIP, read_sheet
-
-MANY_ROWS = 50_000
+from sgdlab.training.threads import map_in_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,20 +89,28 @@ def _convert(grid: Grid, wanted: list[ColumnFormat]) -> list[Column]:
 
     def convert(i: int) -> Column:
         column = convert_column(grid.columns[i], wanted[i], habits, grid.parsed_with)
+        if not wanted[i].kind and holds_dates_as_numbers(grid.names[i], column):
+            column = convert_column(grid.columns[i], ColumnFormat("date"))
+            column.remarks.append("read as dates, since the name says so")
+        if _gave_way(wanted[i], column.format):
+            column.remarks.append("the cells cannot be read in the format asked for")
         if not column.undecided:
             grid.columns[i] = None  # frees the cells
         return column
 
-    if len(grid.columns[0]) < MANY_ROWS:
-        columns = list(map(convert, range(len(wanted))))
-    else:
-        with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
-            columns = list(pool.map(convert, range(len(wanted))))
+    columns = map_in_threads(convert, range(len(wanted)), work=20 * len(grid.columns[0]))
     decided = [column.format for column in columns if not column.undecided]
     habits = Habits(
         habits.separator, _commonest([f.decimal for f in decided]), _commonest([f.day_first for f in decided])
     )
     return [convert(i) if column.undecided else column for i, column in enumerate(columns)]
+
+
+def _gave_way(wanted: ColumnFormat, found: ColumnFormat) -> bool:
+    return {wanted.decimal, found.decimal} == {".", ","} or {wanted.day_first, found.day_first} == {
+        True,
+        False,
+    }
 
 
 def _commonest(choices: list[Any]) -> Any:
@@ -114,6 +121,6 @@ def _commonest(choices: list[Any]) -> Any:
 def _frame(columns: dict[str, Any]) -> pd.DataFrame:
     # Copying joins the columns into blocks, without which pandas is slow on a wide frame.
     frame = pd.DataFrame(columns, copy=len(columns) > 100)
-    if frame.size > 10 * MANY_ROWS:
+    if frame.size > 500_000:
         pa.default_memory_pool().release_unused()
     return frame

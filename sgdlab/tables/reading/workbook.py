@@ -1,7 +1,7 @@
 """One sheet of a workbook → CSV text, by way of a separate process.
 
 A workbook of a few kilobytes can ask for gigabytes, with one cell in each far corner, and the library
-that reads it then aborts. In a process of its own, under a memory cap, that ends nothing else.
+that reads it aborts if it cannot have them. In a process of its own, under a memory cap, that ends nothing else.
 """
 
 import io

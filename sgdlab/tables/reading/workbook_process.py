@@ -64,7 +64,7 @@ def _write(sheet: CalamineSheet, most_bytes: int) -> bool:
         if bottom > top and 0 <= column - left < sheet.width:
             merges.setdefault(top, []).append((column - left, bottom))
     carried: dict[int, tuple[str, int]] = {}
-    with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", newline="") as out:
+    with io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", errors="replace", newline="") as out:
         writer = csv.writer(out, lineterminator="\n")
         for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
             cells = [_as_text(cell) for cell in row]

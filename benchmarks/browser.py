@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 ROOT = Path(__file__).parents[1]
 CHROMIUM = os.environ.get("SGDLAB_BROWSER") or shutil.which("chromium") or shutil.which("google-chrome")
-PATIENCE_MS = 60_000  # an empty cache means compiling the trainers first
+PATIENCE_MS = 180_000  # an empty cache means compiling the trainers first
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Server:
 @contextmanager
 def serving(
     script: Path = ROOT / "streamlit_app.py",
-    *flags: str,
+    *,
+    flags: Sequence[str] = (),
     command: list[str] | None = None,
     folder: Path = ROOT,
     **environment: str,

@@ -1,8 +1,7 @@
-from sgdlab.app import navigation, session, widgets
+from sgdlab.app import navigation, widgets
 from sgdlab.app.screens import inference, race
 
-navigation.ensure_navigation()
-workspace = session.current_workspace()
+workspace = navigation.enter_page()
 results = workspace.results
 dataset = widgets.heading("SGD against the closed form", workspace)
 

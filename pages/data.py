@@ -1,11 +1,10 @@
 import streamlit as st
 
-from sgdlab.app import navigation, session, widgets
+from sgdlab.app import links, navigation, widgets
 from sgdlab.app.screens import choices, overview, source
 from sgdlab.app.text import literal
 
-navigation.ensure_navigation()
-workspace = session.current_workspace()
+workspace = navigation.enter_page()
 
 st.title("sgdlab", anchor=False)
 st.caption("Bring a table, choose a column to predict, and leave with predictions you can trust.")
@@ -14,6 +13,7 @@ with controls:
     source.choose_source(workspace)
     choices.choose_target(workspace)
     choices.choose_options(workspace)
+links.write(workspace)
 
 dataset = None
 with answer, widgets.showing_errors():

@@ -1,10 +1,9 @@
 import streamlit as st
 
-from sgdlab.app import navigation, session, waiting, widgets
+from sgdlab.app import navigation, waiting, widgets
 from sgdlab.app.screens import inspection, training
 
-navigation.ensure_navigation()
-workspace = session.current_workspace()
+workspace = navigation.enter_page()
 results = workspace.results
 dataset = widgets.heading("Sigmoid network", workspace)
 

@@ -1,8 +1,7 @@
-from sgdlab.app import navigation, session, widgets
+from sgdlab.app import navigation, widgets
 from sgdlab.app.screens import paths
 
-navigation.ensure_navigation()
-workspace = session.current_workspace()
+workspace = navigation.enter_page()
 dataset = widgets.heading("Regularization paths", workspace)
 
 l1_ratio, with_dots = paths.choose_penalty(dataset)

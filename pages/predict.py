@@ -1,8 +1,7 @@
-from sgdlab.app import navigation, session, widgets
+from sgdlab.app import navigation, widgets
 from sgdlab.app.screens import predictions, ranking, sharing, what_if
 
-navigation.ensure_navigation()
-workspace = session.current_workspace()
+workspace = navigation.enter_page()
 widgets.heading("Pick a model and predict", workspace)
 
 board = ranking.ranking(workspace.results)

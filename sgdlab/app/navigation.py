@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from sgdlab.app import links, session, warm_up
+from sgdlab.app.workspace import Workspace
 
 PAGES = {
     "data": ("table_view", "Load a table, choose what to predict, and check how it was read."),
@@ -16,25 +17,32 @@ PAGES = {
 
 
 def run_current_page() -> None:
-    st.set_page_config(layout="wide")
-    workspace = session.current_workspace()
-    page = st.navigation([page_named(name) for name in PAGES], position="top")
-    st.session_state["has_navigation"] = True
-    links.write(workspace)
+    page = _build_navigation()
     if page.url_path:  # the home page paints without the trainers
         with st.spinner("Loading the trainers"):
             warm_up.import_trainers()
-    page.run()
-    links.write(workspace)
-    warm_up.start()
+    try:
+        page.run()
+    finally:
+        warm_up.start()
 
 
-def ensure_navigation() -> None:
+def enter_page() -> Workspace:
     """Every page calls this first: a cold server runs a deep link's page without the entry script."""
     if "has_navigation" not in st.session_state:
-        st.navigation([page_named(name) for name in PAGES], position="top")
-        st.session_state["has_navigation"] = True
+        _build_navigation()
         st.rerun()
+    workspace = session.current_workspace()
+    links.write(workspace)
+    return workspace
+
+
+def _build_navigation() -> st.Page:
+    # Without an icon of its own, the tab would fetch each page's from Google.
+    st.set_page_config(layout="wide", page_icon="📉")
+    page = st.navigation([page_named(name) for name in PAGES], position="top")
+    st.session_state["has_navigation"] = True
+    return page
 
 
 def page_named(name: str) -> st.Page:

@@ -1,0 +1,166 @@
+"""How steady one server is: its memory on a million rows, ten visitors at once, and a hundred in turn."""
+
+import os
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import Browser, Page, expect
+
+from benchmarks.browser import (
+    chromium,
+    download,
+    go_to,
+    lead,
+    open_tab,
+    press,
+    serving,
+    settle,
+    upload,
+    visit,
+)
+from benchmarks.data import write_diamonds
+from benchmarks.memory import MB, PeakMemory
+from benchmarks.pages import redraw_seconds, slide
+from benchmarks.timing import print_row
+
+VISITORS = 10
+ROUNDS = 100
+
+
+def main() -> None:
+    with TemporaryDirectory() as name, chromium() as browser:
+        for measure in (every_page, visitors_at_once, visitors_in_turn):
+            measure(browser, Path(name))
+
+
+def every_page(browser: Browser, folder: Path) -> None:
+    print("\nOne file through every page and tab, with a budget of 1,024 MB")
+    print_row(["", "seconds", "peak MB"])
+    for title, rows, cache in (
+        ("100,000 rows", 100_000, {}),
+        ("1,078,800 rows", None, {}),
+        ("the same, empty Numba cache", None, {"NUMBA_CACHE_DIR": str(folder / "cache")}),
+    ):
+        file = write_diamonds(folder, rows)
+        with serving(SGDLAB_MEMORY_MB="1024", **cache) as server, PeakMemory(server.process) as peak:
+            page = visit(browser, server.url)
+            settle(page)
+            started = time.perf_counter()
+            for step in _tour(page, file, folder):
+                if errors := page.locator(
+                    ".stException, [data-testid=stAlertContentError]"
+                ).all_inner_texts():
+                    raise RuntimeError(f"{step}: {errors}")
+                if os.environ.get("VERBOSE"):
+                    print(
+                        step,
+                        round(time.perf_counter() - started),
+                        server.process.memory_info().rss // MB,
+                        peak.megabytes,
+                        flush=True,
+                    )
+            print_row([title, f"{time.perf_counter() - started:.0f}", f"{peak.megabytes:,.0f}"])
+            page.close()
+
+
+def _tour(page: Page, file: Path, folder: Path):
+    upload(page, "Upload a table", file)
+    expect(lead(page)).to_contain_text("price")
+    settle(page)
+    yield "Data"
+    go_to(page, "Compare")
+    for tab in ("Tracks", "Step size", "Errors", "Inference"):
+        open_tab(page, tab)
+        yield tab
+    go_to(page, "Paths")
+    page.get_by_role("radio", name="Lasso").click()
+    settle(page)
+    yield "Paths"
+    go_to(page, "Network")
+    press(page, "Train")
+    yield "Network"
+    go_to(page, "Predict")
+    press(page, "Fit the standard set")
+    yield "Standard set"
+    page.get_by_text("Refit on all rows").click()
+    settle(page)
+    yield "Refit"
+    upload(page, "Upload new rows", file)
+    page.get_by_text("with a known value").wait_for()
+    yield "New rows"
+    download(page, "Download CSV", folder)
+    yield "Download"
+    open_tab(page, "Save and share")
+    download(page, "Download report", folder)
+    yield "Report"
+
+
+def visitors_at_once(browser: Browser, folder: Path) -> None:
+    with serving() as server, PeakMemory(server.process) as peak:
+        reader = visit(browser, f"{server.url}/paths")
+        settle(reader)
+        reader.wait_for_timeout(5000)
+        alone = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
+
+        pages = [visit(browser, server.url, height=600) for _ in range(VISITORS)]
+        for number, page in enumerate(pages):
+            upload(page, "Upload a table", _own_file(folder, number, 20_000))
+        for number, page in enumerate(pages):
+            expect(lead(page)).to_contain_text(f"“price {number}”")
+            go_to(page, "Network")
+        started = time.perf_counter()
+        for page in pages:
+            page.get_by_role("button", name="Train", exact=True).dispatch_event("click")
+        pages[-1].get_by_text("in the queue").wait_for()
+        busy = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
+        still_training = sum(page.locator(".stProgress").count() for page in pages)
+        for number, page in enumerate(pages):
+            expect(lead(page)).to_contain_text("The network is better", timeout=600_000)
+            # Each file has its own noise level, so an error of the right size comes from no other file.
+            rmse = float(lead(page).inner_text().split("RMSE ")[1].split()[0].replace(",", ""))
+            if not 0.9 < rmse / 2**number < 1.3:
+                raise RuntimeError(f"visitor {number} got an RMSE of {rmse}")
+        elapsed = time.perf_counter() - started
+
+        print(f"\n{VISITORS} visitors train at once on 20,000 rows each; all got their own result")
+        print_row(["until the last has finished", f"{elapsed:.0f} s"])
+        print_row(["peak memory", f"{peak.megabytes:,.0f} MB"])
+        print_row(["a reader's λ slider, alone", f"{alone * 1e3:.0f} ms"])
+        print_row(
+            [f"with {still_training} or more in training", f"{busy * 1e3:.0f} ms", f"{busy / alone:.1f}×"]
+        )
+        for page in [reader, *pages]:
+            page.close()
+
+
+def visitors_in_turn(browser: Browser, folder: Path) -> None:
+    print("\nRounds of upload, train and leave; closed tabs' data is kept for 2 s instead of 60")
+    with serving(flags=["--server.disconnectedSessionTTL=2"]) as server:
+        context = browser.new_context()  # one browser cache, which makes each round quicker
+        for number in range(1, ROUNDS + 1):
+            page = context.new_page()
+            page.goto(server.url)
+            upload(page, "Upload a table", _own_file(folder, number % 10, 20_000))
+            expect(lead(page)).to_contain_text("“price")
+            go_to(page, "Network", wait=False)
+            page.get_by_role("button", name="Train", exact=True).click()
+            page.get_by_text("Error while training").wait_for()
+            page.close()
+            if number in (10, ROUNDS):
+                time.sleep(6)
+                print_row([f"after {number}", f"{server.process.memory_info().rss / MB:,.0f} MB"])
+
+
+def _own_file(folder: Path, number: int, rows: int) -> Path:
+    rng = np.random.default_rng(number)
+    frame = pd.DataFrame(rng.normal(size=(rows, 8))).add_prefix("x")
+    frame[f"price {number}"] = 2**number * (3 * frame["x0"] ** 2 + frame["x1"] + rng.normal(size=rows))
+    frame.round(4).to_csv(folder / f"visitor-{number}.csv", index=False)
+    return folder / f"visitor-{number}.csv"
+
+
+if __name__ == "__main__":
+    main()

@@ -8,6 +8,7 @@ import numpy as np
 from sgdlab.training.compiling import FAST_MATH, kernel
 
 BLAS_SIZE = 300  # from here on, BLAS wins
+BLOCK_LENGTH = 328  # not a power of two, at which all of a block's rows would share a few cache sets
 
 
 @kernel(fastmath=FAST_MATH)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sgdlab.linear.descent.rows import prefetch_entry, prefetch_row
-from sgdlab.linear.exact.gram import BLAS_SIZE, add_lower_gram, mirror_lower
+from sgdlab.linear.exact.gram import BLAS_SIZE, BLOCK_LENGTH, add_lower_gram, mirror_lower
 from sgdlab.training.checks import check_squares, read_only
 from sgdlab.training.compiling import kernel
 from sgdlab.training.threads import map_in_threads
 
-BLOCK_ROWS = 248  # not a power of two, at which all the columns would share a few cache sets
 ROWS_AHEAD = 16
 
 
@@ -89,9 +88,9 @@ def _products(X: np.ndarray, y: np.ndarray, rows: np.ndarray, origin: np.ndarray
     size = len(origin) + 1
     products = np.zeros((size, size))
     if len(origin) < BLAS_SIZE:
-        _add_products(X, y, rows, origin, np.empty((size, BLOCK_ROWS)), products)
+        _add_products(X, y, rows, origin, np.empty((size, BLOCK_LENGTH)), products)
         return products
-    block = np.empty((size, min(len(rows), 8 * BLOCK_ROWS)))
+    block = np.empty((size, min(len(rows), 8 * BLOCK_LENGTH)))
     for start in range(0, len(rows), block.shape[1]):
         filled = block[:, : _load_block(X, y, rows, start, origin, block)]
         with np.errstate(all="ignore"):  # the caller refuses what is not finite

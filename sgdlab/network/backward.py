@@ -23,7 +23,7 @@ def workspace(rows: int, sizes: Sizes, like: np.ndarray) -> tuple:
     return (*units, *errors, np.ones((rows, 1), real), np.empty((k, m), real))
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(_nrt=False, fastmath=FAST_MATH)
 def backpropagate(
     layers: Layers, inputs: np.ndarray, targets: np.ndarray, batch_size: int, work: tuple, gradients: Layers
 ) -> float:
@@ -55,7 +55,7 @@ def backpropagate(
     return squared_error
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(_nrt=False, fastmath=FAST_MATH)
 def add_penalty(layers: Layers, reg_weight: float, gradients: Layers) -> None:
     """Add the penalty's gradient. Weights that it has all but erased become 0 before they turn denormal."""
     real = layers[0].dtype.type
@@ -69,7 +69,7 @@ def add_penalty(layers: Layers, reg_weight: float, gradients: Layers) -> None:
             weights[j] = real(0) if size < real(NEGLIGIBLE) else weights[j]
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(_nrt=False, fastmath=FAST_MATH)
 def _times_slope(errors: np.ndarray, units: np.ndarray) -> None:
     """σ′ = σ·(1 − σ) = ¼ − (σ − ½)²"""
     flat_errors, flat_units = errors.reshape(errors.size), units.reshape(units.size)
@@ -77,7 +77,7 @@ def _times_slope(errors: np.ndarray, units: np.ndarray) -> None:
         flat_errors[i] *= units.dtype.type(0.25) - flat_units[i] * flat_units[i]
 
 
-@kernel()
+@kernel(_nrt=False)
 def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
     for j in range(matrix.shape[1]):
         for i in range(matrix.shape[0]):

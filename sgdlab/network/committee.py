@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -19,8 +20,7 @@ class Checkpoint:
 
     weights: list[list[np.ndarray]]  # by prior, then by fold
     predictions: np.ndarray  # (priors, validation rows), each by the network that did not train on the row
-    blend: np.ndarray  # the priors whose average predicts best
-    loss: float  # of that average
+    loss: float  # of their best blend
 
 
 class Committee:
@@ -34,8 +34,6 @@ class Committee:
         self.validated = np.concatenate([split.validation for split in splits])
         self.targets = rows.targets[self.validated]
         self._inputs = [rows.inputs_at(split.validation) for split in splits]
-        subsets = np.array([*product((0, 1), repeat=len(members))][1:], np.float32)
-        self._blends = subsets / subsets.sum(axis=1, keepdims=True)
 
     def run_epoch(self) -> Iterator[float]:
         pairs = [pair for team in self.members for pair in zip(team, self.splits, strict=True)]
@@ -54,12 +52,10 @@ class Committee:
     def validate(self) -> float:
         """The validation loss now. The weights are kept if it is the lowest yet."""
         predictions = np.array([self._held_out_predictions(team) for team in self.members])
-        with np.errstate(over="ignore", invalid="ignore"):  # the loop reports divergence
-            losses = np.square(self._blends @ predictions - self.targets).mean(axis=1)
-        loss = float(losses.min())
+        _, loss = best_blend(predictions, self.targets)
         if self.best is None or loss < self.best.loss:
             weights = [[member.weights.copy() for member in team] for team in self.members]
-            self.best = Checkpoint(weights, predictions, np.flatnonzero(self._blends[losses.argmin()]), loss)
+            self.best = Checkpoint(weights, predictions, loss)
         return loss
 
     def converged(self) -> bool:
@@ -75,3 +71,21 @@ class Committee:
     def _held_out_predictions(self, team: list[Member]) -> np.ndarray:
         pairs = zip(team, self._inputs, strict=True)
         return np.concatenate([outputs(member.weights, member.sizes, inputs) for member, inputs in pairs])
+
+
+def best_blend(predictions: np.ndarray, targets: np.ndarray, alone: bool = False) -> tuple[np.ndarray, float]:
+    """The candidates whose plain average has the least squared error, and that error.
+
+    Equal shares leave little to overfit on few rows. With `alone`, the best single candidate.
+    """
+    blends = np.eye(len(predictions)) if alone else _equal_shares(len(predictions))
+    with np.errstate(over="ignore", invalid="ignore"):  # the loop reports divergence
+        errors = predictions - targets
+        losses = np.square(np.einsum("bc,cn->bn", blends, errors)).mean(axis=1)
+    return np.flatnonzero(blends[losses.argmin()]), float(losses.min())
+
+
+@cache
+def _equal_shares(count: int) -> np.ndarray:
+    subsets = np.array([*product((0, 1), repeat=count)][1:])
+    return subsets / subsets.sum(axis=1, keepdims=True)

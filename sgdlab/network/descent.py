@@ -72,7 +72,7 @@ def outputs(weights: np.ndarray, sizes: Sizes, inputs: np.ndarray) -> np.ndarray
     return out.reshape(len(inputs))
 
 
-@kernel()
+@kernel(_nrt=False)
 def _gather(inputs: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(order)):
         row = np.uint64(order[i])  # unsigned, so that Numba does not check for a negative index

@@ -26,7 +26,7 @@ def scale_inputs(X: np.ndarray, mean: np.ndarray, scale: np.ndarray, out: np.nda
             out[i, j] = u / np.sqrt(1 + u * u * (1 / CLIP**2))
 
 
-@kernel(fastmath=EXACT_ORDER)
+@kernel(_nrt=False, fastmath=EXACT_ORDER)
 def activate(units: np.ndarray) -> None:
     """z ← σ(z) − ½, to the array's precision, by arithmetic that vectorises where exp() would not.
 
@@ -59,7 +59,7 @@ def layers_of(flat: np.ndarray, sizes: Sizes) -> Layers:
     )
 
 
-@kernel()
+@kernel(_nrt=False)
 def forward(
     layers: Layers, inputs: np.ndarray, first: np.ndarray, second: np.ndarray, out: np.ndarray
 ) -> None:

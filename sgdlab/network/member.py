@@ -46,6 +46,12 @@ class Member:
             axis=1
         )
 
+    def restart_from(self, weights: np.ndarray) -> None:
+        self.weights = _aligned_zeros(weights.size)
+        self.weights[:] = weights
+        for part in self.optimiser:
+            part[:] = 0
+
     def run_epoch(self, rows: Rows, training: np.ndarray, settings: Settings, epoch: int) -> Iterator[float]:
         """Epoch number `epoch` of the schedule, yielding the share done after each kernel call."""
         order = training.copy()

@@ -1,39 +1,43 @@
-"""Lessons from which one network learns to predict as the average of several does."""
+"""Lessons from which one network learns to predict as the average of several models does."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
-from sgdlab.network.descent import outputs
-from sgdlab.network.forward import Sizes
 from sgdlab.network.member import STRETCH_WORK
-from sgdlab.network.rows import COPY_VALUES, Rows
+from sgdlab.network.rows import COPY_VALUES, Rows, Units
 
-SWAP = 0.3
-MIX = 0.3
+# Takes rows in the user's units and the same rows scaled.
+Teacher = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+SWAP = 0.15
+MIX = 0.2
 POOL = 20000
 
 
-def blank_lessons(rows: int, columns: int) -> Rows:
-    count = min(max(min(POOL, 100 * rows), 3 * rows), COPY_VALUES // columns)
-    return Rows(np.empty((count, columns), np.float32), np.empty(count, np.float32))
-
-
-def write_lessons(
-    lessons: Rows, rows: Rows, teachers: list[np.ndarray], sizes: Sizes, rng: np.random.Generator
-) -> Iterator[None]:
-    """Fill `lessons` with made-up rows and the teachers' mean prediction for each, pausing between blocks.
+def lessons(
+    X: np.ndarray,
+    units: Units,
+    teacher: Teacher,
+    weights: int,
+    rng: np.random.Generator,
+    pause: Callable[[], None],
+) -> Rows:
+    """Made-up rows, labelled by a teacher that has this many `weights` in all.
 
     Networks agree on the rows that they trained on. What their average knows better lies between those.
     """
-    block = int(np.clip(STRETCH_WORK / (len(teachers) * teachers[0].size), 16, 4096))
-    for start in range(0, len(lessons), block):
-        inputs = lessons.inputs[start : start + block]
-        own, other = (rows.inputs_at(rng.integers(len(rows), size=len(inputs))) for _ in range(2))
+    count = min(max(min(POOL, 100 * len(X)), 3 * len(X)), COPY_VALUES // X.shape[1])
+    made = Rows(np.empty((count, X.shape[1]), np.float32), np.empty(count, np.float32))
+    block = int(np.clip(STRETCH_WORK / weights, 16, 2048))
+    for start in range(0, count, block):
+        pause()
+        rows = np.arange(start, min(start + block, count))
+        own, other = X[rows * len(X) // count], X[rng.integers(len(X), size=len(rows))]
         # Each row takes a few of another row's values, and moves the rest a little toward it.
-        swap_rate, pull = rng.random((2, len(inputs), 1), np.float32)
-        swapped = rng.random(inputs.shape, np.float32) < SWAP * swap_rate
-        inputs[:] = np.where(swapped, other, own + MIX * pull**2 * (other - own))
-        predictions = [outputs(weights, sizes, inputs) for weights in teachers]
-        lessons.targets[start : start + block] = np.mean(predictions, axis=0)
-        yield
+        swap_rate, pull = rng.random((2, len(rows), 1))
+        swapped = rng.random(own.shape) < SWAP * swap_rate
+        mixed = np.where(swapped, other, own + MIX * pull**2 * (other - own))
+        made.inputs[rows] = inputs = units.inputs(mixed)
+        made.targets[rows] = teacher(mixed, inputs)
+    return made

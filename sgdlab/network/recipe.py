@@ -17,7 +17,7 @@ class Prior(NamedTuple):
     step_share: float  # how many of the first layer's units start so
 
 
-PRIORS = (Prior(5, 6, 0.75), Prior(15, 2, 0.25), Prior(1.5, 12, 0.75))  # the safest first
+PRIORS = (Prior(7, 4, 0.5), Prior(3, 20, 0.75), Prior(0.8, 14, 0.9))  # the safest first
 ADAM_STEP = 0.025
 STEPS = 2500
 BATCH = 1.5
@@ -46,6 +46,7 @@ class Plan:
     priors: tuple[Prior, ...]
     folds: int
     fold_share: float  # of the rows
+    with_ridge: bool
 
 
 def plan(rows: int, sizes: Sizes, given: dict[str, Any]) -> Plan:
@@ -69,7 +70,8 @@ def plan(rows: int, sizes: Sizes, given: dict[str, Any]) -> Plan:
     affordable = min(COMMITTEE_WORK / (weights * rows * epochs), COMMITTEE_WEIGHTS / weights)
     priors = PRIORS[: 1 if "reg_weight" in given else max(1, int(affordable))]
     folds = 1 if "reg_weight" in given else int(np.clip(affordable / len(priors), 1, 5))
-    return Plan(replace(settings, **given), priors, folds, fold_share)
+    with_ridge = not given and min(rows, sizes[0]) <= 500 and min(rows, 4 * sizes[0]) * sizes[0] <= 1e6
+    return Plan(replace(settings, **given), priors, folds, fold_share, with_ridge)
 
 
 def stable_step(method: str, sizes: Sizes, reg_weight: float) -> float:

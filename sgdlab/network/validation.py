@@ -20,7 +20,7 @@ class Split(NamedTuple):
 def splits(rows: int, folds: Folds | None, plan: Plan, weights: int) -> list[Split]:
     """Up to `plan.folds` splits, from the last fold backward. Without folds, all rows train."""
     if folds is None:
-        return [Split(np.arange(rows, dtype=np.int32), np.arange(0))]
+        return every_row(rows)
     if len(folds.ids) != rows:
         raise InputError(f"The folds describe {len(folds.ids):,} rows, but X has {rows:,}.")
     # In time order only the latest period shows how a network trained on nearly all rows will do.
@@ -34,8 +34,12 @@ def splits(rows: int, folds: Folds | None, plan: Plan, weights: int) -> list[Spl
     if not found:
         raise InputError("The folds leave no rows to train on. Use at least two folds.")
     most = int(min(MOST_ROWS, MOST_WORK / weights / len(plan.priors)) / len(found))
-    return [Split(training, _evenly_spaced(validation, most)) for training, validation in found]
+    return [Split(training, evenly_spaced(validation, most)) for training, validation in found]
 
 
-def _evenly_spaced(rows: np.ndarray, most: int) -> np.ndarray:
+def every_row(rows: int) -> list[Split]:
+    return [Split(np.arange(rows, dtype=np.int32), np.arange(0))]
+
+
+def evenly_spaced(rows: np.ndarray, most: int) -> np.ndarray:
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

@@ -43,11 +43,19 @@ class Cells:
             values = pc.replace_substring_regex(values, r'^="([^"]*)"$', r"\1")
         if not _bytes_of(values).isascii():
             values = _composed(values)
-        return cls(values, encoded.indices.fill_null(len(values) - 1).to_numpy())
+        codes = encoded.indices.fill_null(len(values) - 1) if encoded.null_count else encoded.indices
+        return cls(values, codes.to_numpy())
 
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        """The values that some row has, which is quicker to find than their counts."""
+        used = np.zeros(len(self.values), bool)
+        used[self.codes] = True
+        return used
 
     @cached_property
     def blank(self) -> np.ndarray:
@@ -86,17 +94,17 @@ class Cells:
 
     def count(self, chosen: np.ndarray) -> int:
         """The rows whose value is among the chosen."""
-        return int(self.counts[chosen].sum())
+        return int(self.counts[chosen].sum()) if chosen.any() else 0
 
     def remark_on_missing(self, chosen: np.ndarray) -> list[str]:
-        count = self.count(chosen) if chosen.any() else 0
+        count = self.count(chosen)
         return [f"{counted(count, 'cell')} with {self.examples(chosen)} counted as missing"] if count else []
 
     def examples(self, chosen: np.ndarray) -> str:
         """The commonest of the chosen values."""
-        present = np.flatnonzero(chosen & (self.counts > 0))
+        present = np.flatnonzero(chosen & self.used)
         order = present[np.argsort(-self.counts[present], kind="stable")]
-        return listed(order, lambda i: quoted(self.values[i].as_py(), 25), most=4)
+        return listed(order.tolist(), lambda i: quoted(self.values[i].as_py(), 25), most=4)
 
 
 @dataclass

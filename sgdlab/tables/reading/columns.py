@@ -75,7 +75,7 @@ def _read_cells(cells: Cells, wanted: ColumnFormat, habits: Habits) -> Column:
 
 def _has_no_values(cells: Cells) -> bool:
     """Whether there are only blanks and marks such as NULL or a dot. NA and None may be labels."""
-    values = cells.values.filter(cells.counts > 0).to_pylist() if len(cells.values) < 50 else ["many"]
+    values = cells.values.filter(cells.used).to_pylist() if len(cells.values) < 50 else ["many"]
     marks = set(values).difference(ALWAYS_MISSING)
     return len(marks) < 2 and all(is_missing(mark) and not mark[0].isalpha() for mark in marks)
 
@@ -92,7 +92,7 @@ def _are_strays(words: np.ndarray, is_value: np.ndarray, cells: Cells) -> bool:
     count, values = cells.count(words), cells.count(is_value)
     if not count:
         return values > 0
-    share, distinct = count / (count + values), np.count_nonzero(cells.counts[words])
+    share, distinct = count / (count + values), int(np.count_nonzero(cells.counts[words]))
     if np.count_nonzero(is_value) <= FEW_LEVELS and count > 2 * distinct:
         has_digit = cells.shapes.where(["1" in text for text in cells.shapes.texts])
         if cells.count(words & has_digit):  # a level of a scale, as in 1, 2, 3+
@@ -122,11 +122,11 @@ def _text(cells: Cells) -> Column:
         remarks.append(f"{labels}; such rows were kept, so remove them if they sum up others")
     rows = len(cells.codes)
 
-    values = pc.if_else(missing | (cells.counts == 0), None, cells.values)
+    values = pc.if_else(missing | ~cells.used, None, cells.values)
     if rows >= CATEGORY_ROWS and len(values) <= rows / 4:
         levels = pd.Categorical(as_strings(values))
         return Column(
-            pd.Categorical.from_codes(levels.codes[cells.codes], dtype=levels.dtype, validate=False),
+            pd.Categorical.from_codes(levels.codes.take(cells.codes), dtype=levels.dtype, validate=False),
             ColumnFormat("text"),
             remarks,
         )

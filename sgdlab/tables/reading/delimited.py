@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +9,14 @@ import pyarrow.compute as pc
 
 from sgdlab.errors import InputError
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.body import Body, count_lines, parse_records, parse_regular
+from sgdlab.tables.reading.body import Body
 from sgdlab.tables.reading.cells import PADDING, is_text
 from sgdlab.tables.reading.footer import count_data_rows
 from sgdlab.tables.reading.grid import Grid, clean_name, distinct_names, require_room
 from sgdlab.tables.reading.header import Header, find_header
 from sgdlab.tables.reading.notes import describe_lines, on_lines
 from sgdlab.tables.reading.options import ReadOptions
+from sgdlab.tables.reading.parsing import parse_body
 from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records
 from sgdlab.tables.reading.separator import SEPARATOR_NAMES, declared_separator, find_separator
 from sgdlab.tables.reading.spellings import kind_of
@@ -48,9 +48,10 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str], *, as_ty
 
     wanted = options.formats_of([clean_name(cell) for cell in header.cells])
     # Arrow splits neither at runs of spaces nor before a padded quote, and it knows no broken quotes.
-    is_regular = separator.isascii() and separator != " " and f'{separator} "' not in "".join(head)
-    is_regular &= not any(record.mended for record in first if record.line >= header.first_data_line)
-    body = _parse(text, separator, header, is_regular, [as_typed or f.kind == "text" for f in wanted])
+    is_tidy = separator.isascii() and separator != " " and f'{separator} "' not in "".join(head)
+    is_tidy &= not any(record.mended for record in first if record.line >= header.first_data_line)
+    as_text = [as_typed or format.kind == "text" for format in wanted]
+    body = parse_body(text, header.first_data_line, separator, as_text, is_tidy=is_tidy)
     _drop_rows(body, header, options.keep_footer, notes)
     if separator != "," and len(body.columns) > 1:
         notes.insert(0, f"The cells are separated by {SEPARATOR_NAMES.get(separator, repr(separator))}.")
@@ -78,15 +79,6 @@ def _first_records(text: bytes, separator: str, header_line: int) -> list[Record
             if is_enough and len(first) > 3 and first[-3].line > header_line:
                 break
     return first
-
-
-def _parse(text: bytes, separator: str, header: Header, is_regular: bool, as_text: list[bool]) -> Body:
-    start = header.first_data_line
-    offset = sum(len(line.encode()) for line in islice(lines_of(text), start - 1))
-    lines = range(start, start + count_lines(text, offset))
-    require_room(len(lines), len(header.cells), len(text))
-    body = parse_regular(text, offset, lines, separator, as_text) if is_regular and lines else None
-    return body or parse_records(read_records(lines_of(text, offset), separator, start), len(header.cells))
 
 
 def _drop_rows(body: Body, header: Header, keep_footer: bool, notes: list[str]) -> None:

@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 from sgdlab.tables.reading.cells import Cells
 from sgdlab.tables.reading.column import DECIMAL_COMMA, Column, Habits
 from sgdlab.tables.reading.options import ColumnFormat, Mark
-from sgdlab.tables.reading.spellings import GROUPING, NumberSpelling, is_currency, number_spelling
+from sgdlab.tables.reading.spellings import GROUPING, OTHER_MARK, NumberSpelling, is_currency, number_spelling
 
 _MARK_NAMES = {".": "point", ",": "comma"}
-_OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 
 
 def read_numbers(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Column, np.ndarray] | None:
@@ -38,7 +37,7 @@ def read_numbers(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Co
         digits = cells.narrow.filter(chosen)
         if before or after:
             digits = pc.utf8_slice_codeunits(digits, before, -after or None)
-        for symbol in symbols & {*GROUPING, _OTHER[mark]}:
+        for symbol in symbols & {*GROUPING, OTHER_MARK[mark]}:
             digits = pc.replace_substring(digits, symbol, "")
         if mark == ",":
             digits = pc.replace_substring(digits, ",", ".")
@@ -94,40 +93,37 @@ def _decide_mark(found: list[tuple[NumberSpelling, float]], wanted: Mark | None,
     if not shown and not open_marks:
         return Column(None, ColumnFormat("number"))
 
-    column = Column(None, ColumnFormat(), undecided=not shown)
     if shown:
-        mark = wanted if wanted in shown else shown.most_common()[0][0]
-        if len(shown) > 1:
-            column.ambiguous = bool(open_marks) and not wanted
-            column.remarks.append(
-                "both decimal points and decimal commas occur"
-                + (
-                    f"; where a cell reads both ways, the {_MARK_NAMES[mark]} is decimal"
-                    if open_marks
-                    else ""
-                )
-            )
-        elif mark == ",":
-            column.remarks.append(DECIMAL_COMMA)
-        if len(shown) == 1 and any(_OTHER[mark] in spelling.digits for spelling, _ in found):
-            column.remarks.append(f"the {_MARK_NAMES[_OTHER[mark]]} separates thousands")
-    else:
-        seen = open_marks.most_common()[0][0]
-        has_small_integers = any(s.digits.isdigit() and len(s.digits) <= 3 for s, _ in found)
-        mark = wanted or habits.decimal or _likely_mark(seen, has_small_integers, habits.separator)
-        is_usual = (
-            mark == seen == "." and (habits.decimal or ("," if habits.separator == ";" else ".")) == "."
+        return _mark_shown(shown, bool(open_marks), wanted, {symbol for s, _ in found for symbol in s.digits})
+
+    seen = open_marks.most_common()[0][0]
+    has_small_integers = any(s.digits.isdigit() and len(s.digits) <= 3 for s, _ in found)
+    mark = wanted or habits.decimal or _likely_mark(seen, has_small_integers, habits.separator)
+    column = Column(None, ColumnFormat("number", mark), undecided=True)
+    commas_likely = habits.decimal == "," if habits.decimal else habits.separator == ";"
+    if commas_likely or "," in (mark, seen):  # otherwise 1.234 is as plain as it looks
+        column.ambiguous = not wanted or habits.decimal == OTHER_MARK[wanted]
+        meaning = "is the decimal mark" if mark == seen else "separates thousands"
+        doubt = f", though no row decides whether 1{seen}234 is about one or a thousand"
+        column.remarks.append(f"the {_MARK_NAMES[seen]} {meaning}{doubt if column.ambiguous else ''}")
+    return column
+
+
+def _mark_shown(shown: Counter[Mark], has_open_cells: bool, wanted: Mark | None, symbols: set[str]) -> Column:
+    """The same for a column in which some cells can be read only one way."""
+    mark = wanted if wanted and wanted in shown else shown.most_common()[0][0]
+    column = Column(None, ColumnFormat("number", mark))
+    if len(shown) > 1:
+        column.ambiguous = has_open_cells and not wanted
+        choice = (
+            f"; where a cell reads both ways, the {_MARK_NAMES[mark]} is decimal" if has_open_cells else ""
         )
-        column.ambiguous = not is_usual and (not wanted or habits.decimal == _OTHER[wanted])
-        if not is_usual:
-            meaning = "is the decimal mark" if mark == seen else "separates thousands"
-            doubt = (
-                f", though no row decides whether 1{seen}234 is about one or a thousand"
-                if column.ambiguous
-                else ""
-            )
-            column.remarks.append(f"the {_MARK_NAMES[seen]} {meaning}{doubt}")
-    column.format = ColumnFormat("number", mark)
+        column.remarks.append(f"both decimal points and decimal commas occur{choice}")
+        return column
+    if mark == ",":
+        column.remarks.append(DECIMAL_COMMA)
+    if OTHER_MARK[mark] in symbols:
+        column.remarks.append(f"the {_MARK_NAMES[OTHER_MARK[mark]]} separates thousands")
     return column
 
 
@@ -136,4 +132,4 @@ def _likely_mark(seen: Mark, has_small_integers: bool, separator: str | None) ->
     if separator != ";":
         return "."
     # Decimals that were cut short to 379 would also show as 1.5 somewhere, so these are thousands.
-    return _OTHER[seen] if has_small_integers else seen
+    return OTHER_MARK[seen] if has_small_integers else seen

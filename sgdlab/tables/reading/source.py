@@ -25,6 +25,7 @@ _BLOCK = 2**16
 
 def load(source: Source) -> bytes:
     """The bytes of the source, which must be neither empty nor too large."""
+    data: object
     try:
         if isinstance(source, str | os.PathLike):
             _require_size(Path(source).stat().st_size)

@@ -29,6 +29,7 @@ _CURRENCY = re.compile(
     r"[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₫฿₴₦₱¢]|kr\.?|zł|Kč|Rs\.?|Fr\.|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"
 )
 _UNIT = re.compile(r"[%‰°℃℉]|°?[^\W\d_]{1,8}(/[^\W\d_]{1,4})?[23]?")
+OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 GROUPING = " \u00a0\u202f\u2009'’"
 _NUMBER = re.compile(
     rf"(?P<before>[^0-9]{{0,8}}?)(?P<digits>[.,]?[0-9](?:[0-9.,{GROUPING}]*[0-9])?\.?)"
@@ -38,7 +39,7 @@ _DIGITS: dict[Mark, re.Pattern[str]] = {
     mark: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}([{other}{GROUPING}]\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}})([{mark}]\d*)?"
     )
-    for mark, other in ((".", ","), (",", "."))
+    for mark, other in OTHER_MARK.items()
 }
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _AFFIX_MARKS = re.compile(r"[-+()\s]")

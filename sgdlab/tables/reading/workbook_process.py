@@ -9,6 +9,7 @@ import io
 import json
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from python_calamine import (
@@ -66,7 +67,8 @@ def _write(sheet: CalamineSheet, most_bytes: int) -> bool:
     carried: dict[int, tuple[str, int]] = {}
     with io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", errors="replace", newline="") as out:
         writer = csv.writer(out, lineterminator="\n")
-        for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True)
+        for number, row in enumerate(rows):
             cells = [_as_text(cell) for cell in row]
             for column, (text, bottom) in carried.items():
                 if number <= bottom and any(cells):

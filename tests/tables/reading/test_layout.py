@@ -5,7 +5,7 @@ import io
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ReadOptions, read_cells, read_table
+from sgdlab.tables.reading import ReadOptions, parsing, read_cells, read_table
 
 PLAIN = {"name": ["Ann", "Bob", "Cy"], "age": [31, 47, 25], "pay": [10.5, 20.25, 7.0]}
 HEADER = "name,age,pay\n"
@@ -263,6 +263,16 @@ def test_a_row_with_a_field_too_many_is_reported_and_shifts_nothing(line):
 
 def test_line_numbers_count_the_lines_inside_cells():
     assert "on line 6." in said(read('a,b\n1,"x\ny"\n\n2,z\n3,z,z\n4,z\n'))
+
+
+@pytest.mark.parametrize("cell", ["x", '"x"', '"x\ny"'])
+def test_rows_and_line_numbers_hold_across_blocks(cell, monkeypatch):
+    monkeypatch.setattr(parsing, "BLOCK", 0)
+    rows = [f"{i},{cell if i > 700 else 'x'}\n" for i in range(2000)]
+    rows[400] = "400,x\r400,x,x\n"
+    table = read("n,text\n" + "".join(rows) + "1,2,3\n2000,x\n")
+    assert columns(table)["n"] == list(range(2001))
+    assert f"on lines 403 and {2003 + 1299 * cell.count(chr(10))}." in said(table)
 
 
 def test_a_short_row_is_padded_and_reported():

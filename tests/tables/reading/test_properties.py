@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ColumnFormat, ReadOptions, body, read_cells, read_table
+from sgdlab.tables.reading import ColumnFormat, ReadOptions, parsing, read_cells, read_table
 from sgdlab.tables.writing import write_csv, write_xlsx
 
 ROUNDS = int(os.environ.get("SGDLAB_FUZZ_ROUNDS", 150))
@@ -77,7 +77,7 @@ SPLINTERS = [
 
 
 def random_table(rng):
-    rows = rng.randint(3, 40)
+    rows = rng.choice([rng.randint(3, 40)] * 9 + [150])
     columns = {
         "label": [rng.choice(LABELS) for _ in range(rows)],
         "amount": [round(rng.uniform(-1e4, 1e6), 2) for _ in range(rows)],
@@ -172,7 +172,8 @@ def check_table_or_input_error(data, options):
 @pytest.fixture(params=["as small", "as large"])
 def either_size(request, monkeypatch):
     if request.param == "as large":
-        monkeypatch.setattr(body, "LARGE", 0)
+        monkeypatch.setattr(parsing, "LARGE", 0)
+        monkeypatch.setattr(parsing, "BLOCK", 0)
 
 
 def test_every_dialect_gives_the_same_table(either_size):

@@ -45,7 +45,7 @@ class Columns(NamedTuple):
             _add_products(self, vector, span.start, span.stop, block, total)
             return total
 
-        total = np.sum(map_row_blocks(products, len(vector), 2 * count), axis=0)
+        total = np.sum(map_row_blocks(products, len(vector), count), axis=0)
         return total[:-1, :-1], total[-1, :-1]
 
     def combine_rows(self, duals: np.ndarray, rotation: np.ndarray | None) -> np.ndarray:

@@ -1,6 +1,5 @@
 """How steady one server is: its memory on a million rows, ten visitors at once, and a hundred in turn."""
 
-import os
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,14 +53,6 @@ def every_page(browser: Browser, folder: Path) -> None:
                     ".stException, [data-testid=stAlertContentError]"
                 ).all_inner_texts():
                     raise RuntimeError(f"{step}: {errors}")
-                if os.environ.get("VERBOSE"):
-                    print(
-                        step,
-                        round(time.perf_counter() - started),
-                        server.process.memory_info().rss // MB,
-                        peak.megabytes,
-                        flush=True,
-                    )
             print_row([title, f"{time.perf_counter() - started:.0f}", f"{peak.megabytes:,.0f}"])
             page.close()
 

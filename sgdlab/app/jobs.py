@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from sgdlab.app import warm_up
+from sgdlab.app import memory, warm_up
 from sgdlab.errors import InputError
 from sgdlab.training.history import Callback, Progress
 
@@ -45,6 +45,7 @@ class Queue:
             job = self._waiting.pop(0) if self._waiting else None
         if job is not None:
             job.run()
+            memory.hand_back()
 
 
 _WORKERS = max(1, min(4, (os.cpu_count() or 2) // 2))

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
-from sgdlab.app import warm_up
+from sgdlab.app import memory, warm_up
 from sgdlab.app.jobs import LONG, QUICK, Job, Queue
 from sgdlab.errors import InputError
 from sgdlab.models.evidence import Fit
 from sgdlab.models.explanations import Probe
+from sgdlab.tables.cautions import Caution, find_cautions
 from sgdlab.tables.dataset import Dataset, prepare_setup
+from sgdlab.tables.profile import Relation, relations
 from sgdlab.tables.setup import Setup
 from sgdlab.training.history import Callback
 
@@ -41,9 +43,11 @@ class Results:
         with self._preparing:
             if self._dataset is None:
                 try:
-                    self._dataset = prepare_setup(self._frame, self._setup)
+                    with memory.in_turn(8 * self._frame.size):
+                        self._dataset = prepare_setup(self._frame, self._setup)
                 except InputError as error:
                     self._dataset = str(error)
+                memory.hand_back()
         if isinstance(self._dataset, str):
             raise InputError(self._dataset)
         return self._dataset
@@ -51,6 +55,14 @@ class Results:
     @property
     def probe(self) -> Probe:
         return self.remember("probe", None, lambda: Probe.of(self.dataset, self.dataset.split.train, 400))
+
+    @property
+    def relations(self) -> list[Relation]:
+        return self.remember("relations", None, lambda: relations(self.dataset))
+
+    @property
+    def cautions(self) -> list[Caution]:
+        return self.remember("cautions", None, lambda: find_cautions(self.dataset, self.relations))
 
     @property
     def jobs(self) -> list[Job]:
@@ -108,6 +120,7 @@ class Results:
         """Make room for another large matrix. This one is rebuilt when next needed."""
         if isinstance(self._dataset, Dataset):
             self._dataset.forget_matrix()
+        memory.hand_back()
 
     def stop(self) -> None:
         for job in self.jobs:

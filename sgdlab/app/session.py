@@ -1,18 +1,15 @@
 """Each browser tab's workspace: made on arrival, stopped and emptied when the tab has gone."""
 
-import ctypes
 import gc
-import sys
 import threading
 import time
-from contextlib import suppress
 from functools import cache
 
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from sgdlab.app import links
+from sgdlab.app import links, memory
 from sgdlab.app.workspace import Workspace
 
 # A connection that drops for a moment should not cost a training run.
@@ -54,11 +51,11 @@ def _watch() -> None:
             elif absent > STOP_AFTER_SECONDS:
                 _workspaces[session].results.stop()
         if len(_workspaces) < known:
-            return_memory()
+            _free_what_was_left()
 
 
-def return_memory() -> None:
+def _free_what_was_left() -> None:
+    for _ in range(2):  # a downloaded file is marked by one sweep and removed by the next
+        runtime.get_instance().media_file_mgr.remove_orphaned_files()
     gc.collect()
-    if sys.platform == "linux":
-        with suppress(AttributeError):  # only glibc keeps freed memory until it is asked, or can be asked
-            ctypes.CDLL(None).malloc_trim(0)
+    memory.hand_back()

@@ -11,9 +11,10 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from sgdlab.app.glossary import HELP, help_for
+from sgdlab.app.memory import Upload
 from sgdlab.app.navigation import page_named
 from sgdlab.app.text import literal
-from sgdlab.app.workspace import Upload, Workspace
+from sgdlab.app.workspace import Workspace
 from sgdlab.charts import errors
 from sgdlab.charts.style import COLOURS
 from sgdlab.errors import InputError
@@ -141,7 +142,8 @@ def uploader(title: str, key: str, use: Callable[[Upload], None], **options: Any
         return
     try:
         with st.spinner("Reading the file"):
-            use(Upload(file.name, file.getvalue()))
+            use(upload := Upload(file.name, file.getvalue()))
+        upload.pack()
         refusal = ""
     except InputError as error:
         refusal = f"{quoted(file.name)} was not loaded. {error}"

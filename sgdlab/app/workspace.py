@@ -1,10 +1,11 @@
 """One visitor's table, choices and results, which all pages share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from sgdlab.app.memory import Upload, in_turn
 from sgdlab.app.results import Results
 from sgdlab.errors import InputError
 from sgdlab.exports.snippets import Snippets
@@ -17,12 +18,6 @@ from sgdlab.tables.samples import SAMPLES, load_sample
 from sgdlab.tables.setup import Setup
 
 DEFAULT_SAMPLE = "penguins"
-
-
-@dataclass(frozen=True, eq=False)
-class Upload:
-    name: str
-    data: bytes
 
 
 class Workspace:
@@ -58,7 +53,8 @@ class Workspace:
     def use_upload(self, upload: Upload, overruled: ReadOptions | None = None) -> None:
         """Raises InputError, having changed nothing, if the file cannot be used."""
         self.results.free_matrix()
-        table = read_table(upload.data, overruled)
+        with in_turn(upload.size):
+            table = read_table(upload.data, overruled)
         rows, columns = table.frame.shape
         if rows < FEWEST_ROWS or columns < 2:
             raise InputError(

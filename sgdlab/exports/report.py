@@ -15,7 +15,7 @@ from sgdlab.models.evidence import Fit
 from sgdlab.models.explanations import column_importance
 from sgdlab.models.summaries import accuracy, describe
 from sgdlab.phrases import number
-from sgdlab.tables.cautions import find_cautions
+from sgdlab.tables.cautions import Caution
 from sgdlab.tables.dataset import Dataset
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
@@ -33,7 +33,15 @@ pre { background: #f4f6f9; padding: 1rem }
 """
 
 
-def report(dataset: Dataset, fit: Fit, board: pd.DataFrame, source: str, notes: list[str], code: str) -> str:
+def report(
+    dataset: Dataset,
+    fit: Fit,
+    board: pd.DataFrame,
+    source: str,
+    notes: list[str],
+    cautions: list[Caution],
+    code: str,
+) -> str:
     """`notes` are the reader's, and `code` is the Python that repeats the fit."""
     model, target = fit.model, dataset.target.name
     colour, (rows, actual, predicted) = COLOURS[model.kind], fit.unseen(dataset)
@@ -41,9 +49,8 @@ def report(dataset: Dataset, fit: Fit, board: pd.DataFrame, source: str, notes: 
         column_importance(dataset, model), f"Rise in RMSE of {literal(target)} when shuffled", colour
     )
     settings = {name: value for name, value in asdict(dataset.setup).items() if value not in (None, {})}
-    cautions = [caution.message for caution in find_cautions(dataset)]
     sections = {
-        "Take care": _list(cautions),
+        "Take care": _list(caution.message for caution in cautions),
         "Scores": "<p>Models are ranked on validation rows; the test rows played no part.</p>"
         + _table(board),
         f"Errors on the {rows} rows": "".join(

@@ -13,7 +13,7 @@ from sgdlab.tables.dataset import Dataset
 class Fit:
     model: Model
     options: dict[str, Any]  # the settings as given, which repeat this fit
-    held_out: np.ndarray  # on the fitted scale, each training row by a fit that did not see it, or NaN
+    held_out: np.ndarray  # on the fitted scale, each of the dataset's judged rows by a fit without it, or NaN
     test_predictions: np.ndarray  # in the target's units
     seconds: float
 
@@ -26,4 +26,8 @@ class Fit:
         if len(dataset.split.test):
             return "test", dataset.actual[dataset.split.test], self.test_predictions
         known = ~np.isnan(self.held_out)
-        return "validation", dataset.actual[dataset.split.train[known]], self.held_out_in_units[known]
+        return (
+            "validation",
+            dataset.actual[dataset.split.train[dataset.judged[known]]],
+            self.held_out_in_units[known],
+        )

@@ -171,7 +171,7 @@ def _assess(
         "test": score(dataset.actual[split.test], test_predictions),
     }
     model = replace(model, scores={rows: found for rows, found in scores.items() if found})
-    return Fit(model, options, held_out, test_predictions, seconds)
+    return Fit(model, options, held_out[dataset.judged], test_predictions, seconds)
 
 
 def _check_options(kind: str, options: dict[str, Any]) -> None:

@@ -16,16 +16,16 @@ BASELINE = "Always predict the mean"
 def leaderboard(dataset: Dataset, fits: Mapping[str, Fit]) -> pd.DataFrame:
     """One row per model and one for the baseline, by name, best first."""
     split = dataset.split
-    actual = dataset.actual[split.train]
+    judged = split.train[dataset.judged]
     held_out = {name: fit.held_out_in_units for name, fit in fits.items()} | {
         BASELINE: _held_out_means(dataset)
     }
     tested = {name: fit.test_predictions for name, fit in fits.items()}
-    tested[BASELINE] = np.full(len(split.test), actual.mean())
+    tested[BASELINE] = np.full(len(split.test), dataset.actual[split.train].mean())
 
     shared = np.logical_and.reduce([~np.isnan(predictions) for predictions in held_out.values()])
-    clusters = None if split.clusters is None else split.clusters[split.train[shared]]
-    actual = actual[shared]
+    clusters = None if split.clusters is None else split.clusters[judged[shared]]
+    actual = dataset.actual[judged[shared]]
     errors = {name: np.sqrt(np.mean((actual - held_out[name][shared]) ** 2)) for name in held_out}
     ranked = sorted(errors, key=errors.__getitem__)
     best = held_out[ranked[0]][shared]
@@ -57,7 +57,7 @@ def _held_out_means(dataset: Dataset) -> np.ndarray:
     means = np.full(folds.count, np.nan)
     for fold in folds.validated:
         means[fold] = actual.mean(where=folds.training_mask(fold))
-    return means[folds.ids]
+    return means[folds.ids[dataset.judged]]
 
 
 def _gap_in_words(behind: Gap) -> str:

@@ -35,7 +35,7 @@ class NetworkRun:
         """Train, or go on from where the last call ended."""
         if self.linear is None:
             self.linear = fit_dataset(dataset, "ridge")
-            self.linear_loss = np.nanmean((self.linear.held_out - dataset.y) ** 2)
+            self.linear_loss = np.nanmean((self.linear.held_out - dataset.y[dataset.judged]) ** 2)
         started = last_snapshot = perf_counter()
         self.stopped = False
 
@@ -55,8 +55,8 @@ class NetworkRun:
 
         self.repeatable = self.fit is None and not self.stopped
         self.snapshot = deepcopy(self.network.history_), self.network.weights_
-        validated = ~np.isnan(self.network.held_out_predictions_)
-        self.linear_loss = np.nanmean((self.linear.held_out - dataset.y)[validated] ** 2)
+        validated = ~np.isnan(self.network.held_out_predictions_[dataset.judged])
+        self.linear_loss = np.nanmean((self.linear.held_out - dataset.y[dataset.judged])[validated] ** 2)
         self.findings = diagnose(self.network, dataset.X, dataset.y, self.linear_loss)
         self.fit = network_fit(dataset, self.network, self.options, seconds)
         return self.fit

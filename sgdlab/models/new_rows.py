@@ -18,6 +18,7 @@ from sgdlab.tables.writing import write_csv, write_xlsx
 
 READ_AS: dict[str, Any] = {"number": "number", "date": "date", "category": "text"}
 FLAGS_PER_ROW = 4
+ADDED_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ def predict_file(
     model: Model, source: Any, level: float | None = None, options: ReadOptions | None = None
 ) -> Predictions:
     table = _read_new_rows(model, source, options)
-    predictions = predict_rows(model, table.frame, level, read_cells(source, table.options))
-    return replace(predictions, notes=table.notes, formats=table.options.columns)
+    predictions = replace(
+        predict_rows(model, table.frame, level), notes=table.notes, formats=table.options.columns
+    )
+    added, options = predictions.table.iloc[:, -ADDED_COLUMNS:].copy(), table.options
+    # The typed columns make room for the same cells as they were written.
+    predictions = replace(predictions, table=added)
+    del table
+    return replace(predictions, table=pd.concat([read_cells(source, options), added], axis=1))
 
 
 def _read_new_rows(model: Model, source: Any, options: ReadOptions | None) -> Table:
@@ -81,13 +88,8 @@ def with_formats(model: Model, options: ReadOptions) -> Model:
     return replace(model, formats=formats)
 
 
-def predict_rows(
-    model: Model, frame: pd.DataFrame, level: float | None = None, cells: pd.DataFrame | None = None
-) -> Predictions:
-    """The default level is 90%, or the highest that a model of very few rows supports.
-
-    `cells` are the same rows as they were typed, to hand back in place of `frame`.
-    """
+def predict_rows(model: Model, frame: pd.DataFrame, level: float | None = None) -> Predictions:
+    """The default level is 90%, or the highest that a model of very few rows supports."""
     level = min(0.9, model.calibration.highest_level) if level is None else level
     values = model.preparation.values(frame)
     predicted, lower, upper = model.predict_values_with_interval(values, level)
@@ -97,7 +99,7 @@ def predict_rows(
     actual = _known_target(model, frame)
     scores = score(actual, predicted)
     coverage = None if scores is None else float(((lower <= actual) & (actual <= upper)).sum() / scores.rows)
-    table = (frame if cells is None else cells).reset_index(drop=True)
+    table = frame.reset_index(drop=True)
     for name, column in {**columns, "flags": flags}.items():
         while name in table.columns:  # never in place of one of the user's own
             name += " (new)"

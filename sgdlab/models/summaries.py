@@ -30,7 +30,7 @@ def verdict(dataset: Dataset, network: Fit, linear: Fit) -> str:
         positions, reference = dataset.split.test, linear.test_predictions
     else:
         known = ~np.isnan(network.held_out)
-        positions, reference = dataset.split.train[known], linear.held_out_in_units[known]
+        positions, reference = dataset.split.train[dataset.judged[known]], linear.held_out_in_units[known]
     clusters = dataset.split.clusters
     found = gap(actual, predicted, reference, None if clusters is None else clusters[positions])
     errors = [number(float(((actual - values) ** 2).mean() ** 0.5), 4) for values in (predicted, reference)]

@@ -1,5 +1,6 @@
 """A table made ready to fit. Pages, the command line and `sgdlab.fit` all start here."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,7 @@ from sgdlab.tables.target import Target
 from sgdlab.training.folds import Folds
 
 FEWEST_ROWS = 4
+MOST_JUDGED_ROWS = 80_000
 
 
 @dataclass(eq=False)
@@ -48,6 +50,12 @@ class Dataset:
     @property
     def folds(self) -> Folds:
         return self.split.folds
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """Positions among the training rows on which models are compared: all, or a huge table's last folds."""
+        folds = math.ceil(self.folds.count * MOST_JUDGED_ROWS / len(self.y))
+        return np.flatnonzero(self.folds.ids >= self.folds.count - folds)
 
     @property
     def unlabelled_rows(self) -> np.ndarray:

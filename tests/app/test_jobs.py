@@ -4,7 +4,8 @@ from concurrent.futures import CancelledError
 
 from sgdlab.app import jobs
 from sgdlab.app.jobs import Job, Queue
-from sgdlab.app.workspace import Upload, Workspace
+from sgdlab.app.memory import Upload
+from sgdlab.app.workspace import Workspace
 from sgdlab.training.history import Progress
 
 

@@ -14,8 +14,6 @@ from sgdlab.charts.errors import predicted_against_actual
 from sgdlab.charts.style import COLOURS, DATA
 from sgdlab.models.summaries import accuracy
 from sgdlab.phrases import quoted
-from sgdlab.tables.cautions import find_cautions
-from sgdlab.tables.profile import Relation, relations
 
 
 def first_fit(workspace: Workspace) -> None:
@@ -36,9 +34,7 @@ def first_fit(workspace: Workspace) -> None:
 
 
 def cautions(workspace: Workspace) -> None:
-    results = workspace.results
-    found = results.remember("cautions", None, lambda: find_cautions(results.dataset, _relations(workspace)))
-    for position, caution in enumerate(found):
+    for position, caution in enumerate(workspace.results.cautions):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(literal(caution.message), icon=":material/warning:")
             cure = "Ignore" if caution.ignore else "Treat as missing" if caution.missing_codes else None
@@ -49,7 +45,7 @@ def cautions(workspace: Workspace) -> None:
 
 def target_and_relations(workspace: Workspace) -> None:
     results = workspace.results
-    dataset, related = results.dataset, _relations(workspace)
+    dataset, related = results.dataset, results.relations
     target = dataset.target.name
 
     def draw() -> list:
@@ -72,7 +68,3 @@ def target_and_relations(workspace: Workspace) -> None:
     with st.grid(3, min_column_width=280):
         for position, scatter in enumerate(scatters):
             widgets.chart(scatter, f"relation-{position}")
-
-
-def _relations(workspace: Workspace) -> list[Relation]:
-    return workspace.results.remember("relations", None, lambda: relations(workspace.results.dataset))

@@ -86,12 +86,11 @@ def explore(workspace: Workspace, path: RegularizationPath, with_dots: bool) -> 
     results.remember(
         "path chart", settings, lambda: path_chart(path, dataset.feature_names, COLOURS[_kind(path)], dots)
     )
-    if st.session_state.get("slider_path") not in (
-        None,
-        (workspace.setup, workspace.revision, path.l1_ratio),
-    ):
-        st.session_state["lambda"] = Validation.of(path).best
-    st.session_state["slider_path"] = workspace.setup, workspace.revision, path.l1_ratio
+    shown = workspace.setup, workspace.revision, path.l1_ratio
+    if st.session_state.get("slider_path", shown) != shown:
+        # Another path has other values of λ, so the slider starts again from the best.
+        st.session_state.pop("lambda", None)
+    st.session_state["slider_path"] = shown
     _slider_and_chart(workspace)
     method = (
         "leave-one-out"

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from typing import BinaryIO
+from typing import BinaryIO, cast
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import streamlit as st
 
 from sgdlab.app import widgets
 from sgdlab.app.glossary import HELP
+from sgdlab.app.memory import Upload, compact, in_turn
 from sgdlab.app.screens.ranking import Choice
 from sgdlab.app.text import file_name, literal
 from sgdlab.app.waiting import result_of
-from sgdlab.app.workspace import Upload, Workspace
-from sgdlab.models.new_rows import Predictions, predict_file, predict_rows
+from sgdlab.app.workspace import Workspace
+from sgdlab.models.new_rows import ADDED_COLUMNS, Predictions, predict_file, predict_rows
 from sgdlab.phrases import counted, listing, percent, quoted
 from sgdlab.tables.writing import EXCEL_COLUMNS, EXCEL_ROWS
 
+Writer = Callable[[Predictions, BinaryIO], None]
+
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
-MOST_WORKBOOK_CELLS = 5_000_000  # larger ones take Excel minutes to open
+MOST_PLAIN_CELLS = 5_000_000  # the server holds a download in memory twice over while it is sent
 
 
 def new_rows(workspace: Workspace, choice: Choice) -> None:
@@ -54,7 +58,10 @@ def new_rows(workspace: Workspace, choice: Choice) -> None:
         if upload is None or source != "file":
             return predict_rows(model, frame.iloc[unlabelled], level)
         results.free_matrix()
-        return predict_file(model, upload.data, level)
+        with in_turn(upload.size):
+            predictions = predict_file(model, upload.data, level)
+            compact(predictions.table)
+        return predictions
 
     predictions = result_of(results.run("predictions", (model, source, upload, level), work), "predictions")
     if predictions is not None:
@@ -80,35 +87,45 @@ def choose_level(choice: Choice) -> float:
 def _show(workspace: Workspace, predictions: Predictions, source: str) -> None:
     table = predictions.table
     st.success(literal(predictions.summary), icon=":material/check_circle:")
+    offers: list[tuple[str, str, Writer]]
     with st.container(horizontal=True):
-        csv, workbook = (
-            _written(workspace, Predictions.write_csv),
-            _written(workspace, Predictions.write_xlsx),
-        )
-        widgets.download("Download CSV", csv, file_name(source, "predictions.csv"), type="primary")
-        too_large = (
-            table.size > MOST_WORKBOOK_CELLS or table.shape[1] > EXCEL_COLUMNS or len(table) >= EXCEL_ROWS
-        )
-        help = f"Up to {MOST_WORKBOOK_CELLS:,} cells. The CSV has no limit." if too_large else None
-        widgets.download(
-            "Download .xlsx", workbook, file_name(source, "predictions.xlsx"), disabled=too_large, help=help
-        )
-    added = list(table.columns[-4:])
+        if table.size > MOST_PLAIN_CELLS or table.shape[1] > EXCEL_COLUMNS or len(table) >= EXCEL_ROWS:
+            offers = [("Download CSV, zipped", "zip", _write_zipped_csv)]
+        else:
+            offers = [
+                ("Download CSV", "csv", Predictions.write_csv),
+                ("Download .xlsx", "xlsx", Predictions.write_xlsx),
+            ]
+        for title, ending, write in offers:
+            emphasis = "secondary" if ending == "xlsx" else "primary"
+            widgets.download(
+                title, _written(workspace, write), file_name(source, f"predictions.{ending}"), type=emphasis
+            )
+    added = list(table.columns[-ADDED_COLUMNS:])
     step = 10.0 ** min(0, np.floor(np.log10(np.abs(table[added[0]].iloc[:100]).mean() or 1)) - 3)
     formats = {name: st.column_config.NumberColumn(format="localized", step=step) for name in added[:3]}
     flags = {
         added[3]: st.column_config.Column(help=HELP["Flags"], width=260 if predictions.flagged else "small")
     }
-    widgets.preview(table[[*added, *table.columns[:-4]]], column_config=formats | flags)
+    widgets.preview(table[[*added, *table.columns[:-ADDED_COLUMNS]]], column_config=formats | flags)
     if predictions.notes:
         with st.expander("How the file was read", icon=":material/description:"):
             st.markdown("\n".join(f"- {literal(note)}" for note in predictions.notes))
 
 
-def _written(workspace: Workspace, write: Callable[[Predictions, BinaryIO], None]) -> Callable[[], bytes]:
+def _write_zipped_csv(predictions: Predictions, file: BinaryIO) -> None:
+    with (
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("predictions.csv", "w") as entry,
+    ):
+        predictions.write_csv(cast(BinaryIO, entry))
+
+
+def _written(workspace: Workspace, write: Writer) -> Callable[[], bytes]:
     def contents() -> bytes:
-        file = BytesIO()
-        write(workspace.results.recall("predictions"), file)
+        predictions, file = workspace.results.recall("predictions"), BytesIO()
+        workspace.results.free_matrix()
+        write(predictions, file)
         return file.getvalue()
 
     return contents

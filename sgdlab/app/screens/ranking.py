@@ -7,11 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from sgdlab.app import widgets
+from sgdlab.app.memory import Upload
 from sgdlab.app.results import Results
 from sgdlab.app.screens.training import start_run
 from sgdlab.app.text import literal
 from sgdlab.app.waiting import poll, result_of
-from sgdlab.app.workspace import Upload, Workspace
+from sgdlab.app.workspace import Workspace
 from sgdlab.charts import style
 from sgdlab.charts.bars import bars
 from sgdlab.models.evidence import Fit

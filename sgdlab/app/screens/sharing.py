@@ -46,4 +46,12 @@ def _report(workspace: Workspace) -> str:
         + ["The model in use was then refitted on all rows; this describes it before that."] * choice.all_rows
     )
     code = workspace.snippets.model(choice.fit)
-    return report(results.dataset, choice.fit, results.recall("leaderboard"), workspace.name, notes, code)
+    return report(
+        results.dataset,
+        choice.fit,
+        results.recall("leaderboard"),
+        workspace.name,
+        notes,
+        results.cautions,
+        code,
+    )

@@ -12,7 +12,7 @@ from sgdlab.app.text import literal
 from sgdlab.app.workspace import Workspace
 from sgdlab.charts.bars import share_bars
 from sgdlab.models.explanations import column_shares
-from sgdlab.models.new_rows import predict_rows
+from sgdlab.models.new_rows import ADDED_COLUMNS, predict_rows
 from sgdlab.phrases import number, percent, quoted, shortened
 from sgdlab.tables.encoders import CategoryEncoder, Encoder
 
@@ -45,7 +45,7 @@ def _editor(workspace: Workspace) -> None:
                     row[encoder.name] = _box(encoder, row[encoder.name], f"{workspace.revision}-{start}")
     frame = pd.DataFrame([row])
     predictions = predict_rows(model, frame)
-    predicted, lower, upper, flags = predictions.table.iloc[0, -4:]
+    predicted, lower, upper, flags = predictions.table.iloc[0, -ADDED_COLUMNS:]
     average, shares = column_shares(model, frame)
     with right:
         widgets.lead(

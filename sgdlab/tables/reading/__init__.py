@@ -1,8 +1,8 @@
 """Read the table in a file, however it was exported.
 
 source      bytes in, as UTF-8 text; workbook and parquet open the other formats
-delimited   text → a grid of cells, helped by records, separator, header and footer
-columns     cells → numbers, dates or text, helped by spellings, numbers and dates
+delimited   text → a grid of cells: separator, header, parsing, then footer
+    columns     cells → a column: plain numbers at once, others by numbers and dates, the rest as text
 table       the two public calls, which join those steps
 """
 

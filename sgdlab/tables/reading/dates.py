@@ -34,7 +34,7 @@ def read_dates(cells: Cells, wanted: ColumnFormat, habits: Habits) -> tuple[Colu
     if wanted.kind == "date":
         _read_serial_days(cells, column)
     is_date = ~np.isnat(column.values)
-    if not is_date.any() or (not wanted.kind and _are_fiscal_years(used, column.values[is_date])):
+    if not is_date.any() or (not wanted.kind and _are_labels(used, column.values[is_date])):
         return None
     if any("%z" in spelling for spelling in used):
         column.remarks.append("times with a time zone were converted to UTC")
@@ -106,12 +106,12 @@ def _likely_day_first(
     return separator == ";" or not any("%1/" in spelling for spelling in filter(None, spellings))
 
 
-def _are_fiscal_years(spellings: set[str], dates: np.ndarray) -> bool:
-    """Whether every value is like 2010-11, in which the "month" is the following year."""
-    if not spellings <= {"%Y-%m", "%Y/%m"}:
+def _are_labels(spellings: set[str], dates: np.ndarray) -> bool:
+    """Whether what looks like years and months are part numbers, as 4711-03, or fiscal years, as 2010-11."""
+    if not spellings <= {"%Y-%m", "%Y/%m", "%m-%Y", "%m/%Y"}:
         return False
-    years, months = np.divmod(dates.astype("datetime64[M]").astype(int), 12)
-    return bool(((years + 1971) % 100 == months + 1).all())
+    years, months = np.divmod(dates.astype("datetime64[M]").astype(int) + 1970 * 12, 12)
+    return not 1700 < np.median(years) < 2200 or bool(((years + 1) % 100 == months + 1).all())
 
 
 def _read_serial_days(cells: Cells, column: Column) -> None:

@@ -15,7 +15,8 @@ from sgdlab.tables.reading.records import Record
 from sgdlab.tables.reading.spellings import TOTALS, kind_of
 
 _TOTAL = "|".join(TOTALS)
-_SUMMARY = re.compile(rf"\W*({_TOTAL}|sum|average|mean|median|mittelwert|moyenne)\W*", re.IGNORECASE)
+_MEAN = re.compile(r"\W*(average|mean|median|mittelwert|moyenne)\W*", re.IGNORECASE)
+_SUMMARY = re.compile(rf"\W*({_TOTAL}|sum)\W*|{_MEAN.pattern}", re.IGNORECASE)
 _MAYBE_SUM = re.compile(rf"|all|overall|.*\b({_TOTAL}|sum)\b.*", re.IGNORECASE)
 _SURELY_NOTE = re.compile(
     r"(sources?|notes?|quellen?|fuente|fonte)\s*:.*|©.*|```|\x1a|\(\d+ rows?( affected)?\)",
@@ -55,13 +56,13 @@ def _start_of_next_table(body: Body, header: Header) -> int:
 
 def _is_data(record: Record, profile: Profile) -> bool:
     filled = record.filled
-    if filled and _SURELY_NOTE.fullmatch(filled[0]):
+    fitting, strange = profile.tally(record)
+    if filled and not fitting and _SURELY_NOTE.fullmatch(filled[0]):
         return False
     if profile.width == 1 or not filled:
         return True
     if filled[0].endswith(":") and len(filled) <= 2:
         return False
-    fitting, strange = profile.tally(record)
     return len(filled) > max(profile.filled / 2, 1) or fitting > strange
 
 
@@ -92,17 +93,25 @@ def _is_summary(records: list[Record], columns: list[pa.ChunkedArray], rows: int
         return False
     column = words[0] if words else 0
     label = record.cells[column]
-    if _SUMMARY.fullmatch(label) and all(_SUMMARY.fullmatch(record.cells[i]) for i in words):
+    is_mean = _MEAN.fullmatch(label) is not None
+    # Average is also a grade, so it needs a Total above it, an empty line, or numbers that fit.
+    is_marked = not is_mean or record.line > above[-1].line + 1 or _SUMMARY.fullmatch(above[-1].cells[column])
+    if is_marked and words and all(_SUMMARY.fullmatch(record.cells[i]) for i in words):
         # Among other rows of that name it is a category, such as Men, Women and Total.
         return not pc.any(pc.equal(columns[column][: rows - 1].cast(pa.string()), label)).as_py()
-    if rows < 4 or not _MAYBE_SUM.fullmatch(label[:200]):
+    if rows < 4 or not (is_mean or _MAYBE_SUM.fullmatch(label[:200])):
         return False
-    sums = [_ends_in_sum(columns[i][:rows]) for i, kind in enumerate(kinds) if kind == "number"]
-    return sum(sums) > len(sums) / 2
+    fits = [_sums_up(columns[i][:rows], is_mean) for i, kind in enumerate(kinds) if kind == "number"]
+    return sum(fits) > len(fits) / 2
 
 
-def _ends_in_sum(cells: pa.ChunkedArray) -> bool:
-    values = np.asarray(convert_column(cells, ColumnFormat("number")).values, dtype=float)
+def _sums_up(cells: pa.ChunkedArray, is_mean: bool) -> bool:
+    """Whether the last cell is the sum, or the mean, of those above it."""
+    values = convert_column(cells, ColumnFormat("number")).values.astype(float)
+    above = values[:-1][~np.isnan(values[:-1])]
+    if np.count_nonzero(above) < 2:
+        return False
     with np.errstate(all="ignore"):
-        is_sum = np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4)
-    return bool(is_sum and np.count_nonzero(values[:-1] > 0) > 1)
+        if is_mean:
+            return bool(np.isclose([above.mean(), np.median(above)], values[-1], rtol=0.01).any())
+        return bool(np.isclose(above.sum(), values[-1], rtol=1e-4))

@@ -87,7 +87,8 @@ def _starts_data(records: list[Record], profile: Profile) -> bool:
     filled = first.filled
     if not fitting or strange or len(filled) < min(3, int(profile.filled)) or _DETAIL.fullmatch(filled[0]):
         return False
-    return not any(profile.has_names(r) and (len(filled) < max(3, len(r.filled))) for r in following)
+    wider = [record for record in following if len(filled) < max(3, len(record.filled))]
+    return fitting > 1 or not any(map(profile.has_names, wider))
 
 
 def _fullest_with_words(records: list[Record], profile: Profile) -> Record | None:

@@ -31,7 +31,12 @@ def find_separator(lines: list[str]) -> str:
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best) and not _is_one_column(lines, best):
         return best
-    return next((separator for separator in ",;\t|" if separator not in text), "\x1f")
+    # For one column, any separator that splits nothing will do.
+    return next((separator for separator in ",;\t|" if not _splits(lines, separator)), "\x1f")
+
+
+def _splits(lines: list[str], separator: str) -> bool:
+    return any(len(record.cells) > 1 for record in read_records(lines, separator))
 
 
 def _score(lines: list[str], separator: str) -> float:

@@ -24,8 +24,8 @@ _BLOCK = 2**16
 
 
 def load(source: Source) -> bytes:
-    """The bytes of the source, which must be neither empty nor too large."""
-    data: object
+    """The bytes of the source from its start, which must be neither empty nor too large."""
+    data: object = None
     try:
         if isinstance(source, str | os.PathLike):
             _require_size(Path(source).stat().st_size)
@@ -34,9 +34,11 @@ def load(source: Source) -> bytes:
         elif isinstance(source, bytes | bytearray | memoryview):
             data = bytes(source)
         elif isinstance(source, io.BytesIO):
-            data = source.getvalue()  # no copy, and an upload can be read again
-        else:
-            data = source.read(MAX_FILE_BYTES + 1) if hasattr(source, "read") else None
+            data = source.getvalue()  # no copy
+        elif hasattr(source, "read"):
+            if getattr(source, "seekable", bool)():
+                source.seek(0)
+            data = source.read(MAX_FILE_BYTES + 1)
     except InputError:
         raise
     except (OSError, ValueError) as error:

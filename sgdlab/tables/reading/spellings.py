@@ -70,7 +70,7 @@ _DATES = [
         r"{weekday}{name}[- /]{d}{th}(?:, ?|[- /]){y}{time}",
         r"{Y}[- /]{name}(?:[- /]{d}{time})?",
         r"{Y}(?P<m>\d\d)(?P<d>\d\d)(?=T){time}",
-        r"{name}[- /]{Y}",
+        r"{name}(?:[ /](?=\d\d\d\d)|-){y}",
         r"{Y}[-/M](?P<m>\d\d)",
         r"{m}[-/]{Y}",
         r"{Y}[- ]?(?P<q>(?-i:Q)\d)",

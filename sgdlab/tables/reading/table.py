@@ -85,7 +85,7 @@ def _read_grid(source: Source, options: ReadOptions, notes: list[str], *, as_typ
 
 def _convert(grid: Grid, wanted: list[ColumnFormat]) -> list[Column]:
     """Convert each column by itself, then settle the undecided ones by the habits of the rest."""
-    habits = Habits(grid.options.separator)
+    habits = Habits(grid.options.separator if len(wanted) > 1 else None)
 
     def convert(i: int) -> Column:
         column = convert_column(grid.columns[i], wanted[i], habits, grid.parsed_with)

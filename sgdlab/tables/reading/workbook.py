@@ -6,6 +6,7 @@ that reads it aborts if it cannot have them. In a process of its own, under a me
 
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -35,8 +36,11 @@ def read_sheet(data: bytes, sheet: str | None, notes: list[str]) -> tuple[bytes,
         str(Path(__file__).with_name("workbook_process.py")),
         json.dumps(request),
     ]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=False)
+        done = subprocess.run(
+            command, input=data, env=environment, capture_output=True, timeout=MAX_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         raise InputError(
             f"The workbook takes more than {MAX_SECONDS} seconds to read. {_SAVE_AS_CSV}"

@@ -10,6 +10,8 @@ import json
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from python_calamine import (
@@ -96,7 +98,9 @@ def main() -> None:
     if sys.platform == "linux":  # where visitors share a server; other systems do not enforce such a cap
         import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave no copy of the upload
+        with suppress(OSError):  # should the host run out all the same, this process goes first
+            Path("/proc/self/oom_score_adj").write_text("1000")
         if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (request["memory"], request["memory"]))
     try:

@@ -37,7 +37,7 @@ def test_paths_bytes_and_files_are_alike(tmp_path):
     path = tmp_path / "not really.xlsx"
     path.write_bytes(data)
     with path.open("rb") as file:
-        for source in (path, str(path), bytearray(data), io.BytesIO(data), file):
+        for source in (path, str(path), bytearray(data), io.BytesIO(data), file, file):
             assert columns(read_table(source)) == PLAIN
 
 
@@ -91,6 +91,7 @@ def test_an_encoding_can_be_stated_and_bad_bytes_are_counted():
         HEADER + ROWS + ",103,37.75\n",
         HEADER + ROWS + ",,37.75\n",
         HEADER + ROWS + "\nSum:,103,37.75\nAverage,34.3,12.6\n",
+        HEADER + ROWS + "Mean,34.3,12.6\nTotal,103,37.75\n",
         HEADER + ROWS + "Total,,\n",
         HEADER + ROWS + "Source: payroll\n",
         HEADER + ROWS + "Source:,payroll,\n",
@@ -123,6 +124,8 @@ def test_skipped_lines_are_listed():
         "Di,pending,",
         ",50,",
         "Total SA,12,3",
+        "Average,12,3",
+        "Note: new,12,3",
         ",60,1.5",
         "NA,NA,NA",
         "Di Van Der Berg,5,",
@@ -175,6 +178,7 @@ def test_the_footer_can_be_kept():
         (",2020,2021\nNO,5,7\nIT,9,3\n", ["column_1", "2020", "2021"], 2),
         ("a,b,c,d,e\n1,2,3,4,5\n5,1,2,7,7\n", ["a", "b", "c", "d", "e"], 2),
         ("a,b,c\n1,2,3\nlow,high,\n5,1,2\n7,7,1\n4,4,4\n", ["a", "b", "c"], 5),
+        ("a,b\n1,2\n3,4\n\nc,d\n5,6\n", ["a", "b"], 2),
         ("1999,5\n2000,7\n2001,4\n", ["column_1", "column_2"], 3),
         ("land,2020\nNO,5\nIT,9\nSE,12\n", ["land", "2020"], 3),
         ("land,2020-01-31,2020-02-29\nNO,5,7\nIT,9,3\n", ["land", "2020-01-31", "2020-02-29"], 2),
@@ -214,6 +218,9 @@ def test_names_are_distinct_and_no_row_is_lost(text, names, rows):
     [
         ("x\n1,5\n2,25\n", [1.5, 2.25]),
         ("x\n1,200\n950\n", [1200, 950]),
+        ('x\n"1,234"\n"5,678"\n', [1234, 5678]),
+        ('price\n"$1,200"\n$950\n(75)', [1200, 950, -75]),
+        ("region\nNA\nEU\nAPAC", ["NA", "EU", "APAC"]),
         ("x\nSmith, Ann\nLee, Bo\n", ["Smith, Ann", "Lee, Bo"]),
         ('x\n"Smith, Ann"\n"Lee,Bo"\n', ["Smith, Ann", "Lee,Bo"]),
         ("x\nNew York\nSan Jose\n", ["New York", "San Jose"]),

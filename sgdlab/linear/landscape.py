@@ -1,7 +1,6 @@
 """The loss around its exact minimum, for judging and drawing a run of SGD."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from sgdlab.training.optimisers import METHODS
 from sgdlab.training.scaling import column_scaling
 
 GRID_POINTS = 81
-# A track is shown until it is this many times as far from the optimum as the start is, in root loss.
+# The view leaves out points this many times as far from the optimum as the start, so a blow-up runs off it.
 FARTHEST_SHOWN = 2.0
 MARGIN = 0.15
 
@@ -60,11 +59,8 @@ class Landscape:
         # A perfect fit leaves no loss to compare with, so a tiny share of the target's variance stands in.
         self.reference_loss = max(self.optimal_loss, PERFECT_FIT * float(y.var())) or 1.0
         self.curvature = Curvature.of(objective, steepest=2 * self._hessian.largest)
-
-    @cached_property
-    def condition_number(self) -> float:
-        """The steepest curvature over the gentlest. Directions in which the loss is level do not count."""
-        return self._hessian.largest / self._hessian.smallest
+        # The steepest curvature over the gentlest. Directions in which the loss is level do not count.
+        self.condition_number = self._hessian.largest / self._hessian.smallest
 
     def excess(self, track: np.ndarray) -> np.ndarray:
         """(loss − optimal loss)/optimal loss for each row of coefficients followed by an intercept."""
@@ -82,7 +78,7 @@ class Landscape:
         """
         displacements = [self._displacements(track) for track in tracks]
         start = self._displacements(self._frame.to_user_units(np.zeros_like(self._optimum)))
-        farthest = FARTHEST_SHOWN**2 * self._relative_rise(start)[0]
+        farthest = FARTHEST_SHOWN**2 * max(self._relative_rise(start)[0], 1)
         points = np.vstack([start, *displacements])
         points = points[self._relative_rise(points) <= farthest]
         axes = np.array([_main_direction(points, self._hessian.steepest), self._hessian.steepest])

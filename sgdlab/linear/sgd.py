@@ -1,21 +1,22 @@
 """Linear regression by mini-batch stochastic gradient descent."""
 
+import secrets
 import warnings
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from sgdlab.errors import DivergenceError, InputError
+from sgdlab.errors import InputError
 from sgdlab.linear.base import LinearRegressor
 from sgdlab.linear.descent.classic import ClassicLearner
 from sgdlab.linear.descent.objective import Objective
 from sgdlab.linear.descent.self_tuning import SelfTuningLearner
 from sgdlab.linear.descent.state import State
 from sgdlab.linear.descent.track import Track
-from sgdlab.training.checks import check_choice, check_flag, check_number, training_arrays
+from sgdlab.training.checks import check_choice, check_flag, check_number, check_squares, training_arrays
 from sgdlab.training.history import Callback, History, Progress
-from sgdlab.training.loop import train
+from sgdlab.training.loop import check_divergence, train
 from sgdlab.training.optimisers import METHODS
 from sgdlab.training.scaling import column_scaling
 from sgdlab.training.schedules import SCHEDULES
@@ -34,6 +35,11 @@ class SGDLinearRegression(LinearRegressor):
     Fitted: `coef_` and `intercept_` (also `w` and `w0`), `history_`, `method_`, `step_size_`, and `track_`,
     whose rows are the coefficients and intercept after each of `track_epochs_`.
     """
+
+    n_features_in_: int
+    history_: History
+    _state: State
+    _track: Track
 
     def __init__(
         self,
@@ -77,7 +83,7 @@ class SGDLinearRegression(LinearRegressor):
         self._check_settings()
         learner = self._learner(*training_arrays(self, X, y))
         for name in ("coef_", "intercept_"):  # a run that fails must not leave an old model behind
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
         def model() -> np.ndarray:
             return learner.objective.to_user_units(learner.weights)
@@ -123,6 +129,7 @@ class SGDLinearRegression(LinearRegressor):
         if method == SELF_TUNING:
             objective = objective.equilibrated(scaling)
         self._start_or_resume(method, objective)
+        self.method_ = method
         run = (objective, self._state, min(int(self.batch_size), len(X)), self.shuffle)
         if method == SELF_TUNING:
             return SelfTuningLearner(*run, epochs=epochs)
@@ -132,32 +139,29 @@ class SGDLinearRegression(LinearRegressor):
 
     def _start_or_resume(self, method: str, objective: Objective) -> None:
         initial_loss = objective.initial_loss()
+        check_squares(np.array(initial_loss))
+        seed = secrets.randbits(64) if self.random_state is None else int(self.random_state)
         if not (self.warm_start and self.__sklearn_is_fitted__()):
-            self._state = State.start(method, objective, np.random.default_rng(self.random_state))
+            self._state = State.start(method, objective, seed, np.zeros(self.n_features_in_ + 1))
             self._track = Track(objective.to_user_units(self._state.weights))
             self.history_ = History(initial_loss)
-        elif len(self.coef_) == self.n_features_in_:
-            self._state = self._state.resumed(method, objective)
-            # Divergence is judged against this, and new data may have a larger loss than the old.
-            self.history_.initial_loss = max(self.history_.initial_loss, initial_loss)
-        else:
+            return
+        if len(self.coef_) != self.n_features_in_:
             given, self.n_features_in_ = self.n_features_in_, len(self.coef_)
             raise InputError(
                 f"A warm start needs the {len(self.coef_)} columns of the last fit, not {given}. "
                 "Set warm_start=False to start afresh."
             )
-        self.method_ = method
+        if not self._state.can_resume(method, objective):
+            weights = objective.from_user_units(np.append(self.coef_, self.intercept_))
+            self._state = State.start(method, objective, seed, weights)
+        # Divergence is judged against this, and new data may have a larger loss than the old.
+        self.history_.initial_loss = max(self.history_.initial_loss, initial_loss)
 
     def _check_outcome(self, learner: ClassicLearner | SelfTuningLearner) -> None:
-        history = self.history_
-        if history.outcome != "finished":
-            return
-        if isinstance(learner, ClassicLearner):
-            # The loop catches a blow-up. This catches one that was still gathering pace at the end.
-            if history.loss[-1] > 2 * history.initial_loss and learner.is_unstable():
-                history.outcome = "diverged"
-                raise DivergenceError(len(history), learner.stable_step())
-        elif self.epochs == "auto":
+        if self.history_.outcome == "stopped":  # perhaps within an epoch, at weights not yet checked
+            check_divergence(learner, self.history_, learner.losses()[0])
+        elif self.history_.outcome == "finished" and self.method_ == SELF_TUNING and self.epochs == "auto":
             advice = "The columns are all but dependent: raise reg_weight, or use ClosedFormRegression."
             message = f"SGD had not reached the optimum after {learner.epochs} epochs. {advice}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -43,9 +43,7 @@ def train(learner: Learner, history: History, epochs: int, callback: Callback | 
         if any(told_to_stop(epoch + share) for share in learner.run_epoch()):
             return
         loss, validation_loss = learner.losses()
-        if not loss <= DIVERGENCE_FACTOR * history.initial_loss:  # true of NaN too
-            history.outcome = "diverged"
-            raise DivergenceError(len(history) + 1, learner.stable_step())
+        check_divergence(learner, history, loss)
         history.loss.append(loss)
         if validation_loss is not None:
             history.validation_loss.append(validation_loss)
@@ -56,6 +54,12 @@ def train(learner: Learner, history: History, epochs: int, callback: Callback | 
             history.outcome = "converged"
             return
     history.outcome = "finished"
+
+
+def check_divergence(learner: Learner, history: History, loss: float) -> None:
+    if not loss <= DIVERGENCE_FACTOR * history.initial_loss:  # true of NaN too
+        history.outcome = "diverged"
+        raise DivergenceError(len(history) + 1, learner.stable_step())
 
 
 def in_background(job: Callable[[], None], work: float) -> Iterator[float]:

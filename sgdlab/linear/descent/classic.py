@@ -1,16 +1,17 @@
 """Plain SGD, momentum and Adam: one step against each batch's gradient."""
 
+import math
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from sgdlab.linear.descent.gradients import EQUAL_SHARES, all_rows, batch_gradient, full_loss
 from sgdlab.linear.descent.objective import Objective
-from sgdlab.linear.descent.stability import Curvature
+from sgdlab.linear.descent.stability import POWER_ITERATIONS, Curvature
 from sgdlab.linear.descent.state import State, short_calls
 from sgdlab.training import batches
 from sgdlab.training.compiling import FAST_MATH, kernel
+from sgdlab.training.loop import in_background
 from sgdlab.training.optimisers import OptimiserState, update
 from sgdlab.training.schedules import step_sizes
 
@@ -37,7 +38,7 @@ class ClassicLearner:
     ) -> None:
         self.objective, self.state = objective, state
         self.batch_size, self.shuffle, self.schedule, self.average = batch_size, shuffle, schedule, average
-        self.step_size = self.stable_step() if step_size is None else float(step_size)
+        self.step_size = np.nan if step_size is None else float(step_size)
         steps_per_epoch = -(-len(objective.X) // batch_size)
         self.epochs = epochs or min(max(AUTO_STEPS // steps_per_epoch, AUTO_EPOCHS[0]), AUTO_EPOCHS[1])
         self._last_step = int(state.optimiser.steps[0]) + self.epochs * steps_per_epoch
@@ -46,11 +47,9 @@ class ClassicLearner:
     def weights(self) -> np.ndarray:
         return self.state.average if self.average else self.state.weights
 
-    @cached_property
-    def curvature(self) -> Curvature:
-        return Curvature.of(self.objective)
-
     def run_epoch(self) -> Iterator[float]:
+        if math.isnan(self.step_size):
+            yield from in_background(self._choose_step, POWER_ITERATIONS * self.objective.X.size)
         state, size = self.state, self.batch_size
         order = all_rows(self.objective)
         if self.shuffle:
@@ -66,17 +65,22 @@ class ClassicLearner:
             )
 
     def losses(self) -> tuple[float, None]:
-        return full_loss(self.objective, self.weights), None
+        loss = full_loss(self.objective, self.weights)
+        # The loop waits for a blow-up to be beyond doubt. At the end, one that has only begun counts too.
+        if self.state.optimiser.steps[0] == self._last_step and loss > 2 * self.objective.initial_loss():
+            limit = Curvature.of(self.objective).step_limit(self.state.method, self.batch_size)
+            return (np.inf if self.step_size > limit else loss), None
+        return loss, None
 
     def converged(self) -> bool:
         """These methods hover around the optimum, so they run all their epochs."""
         return False
 
     def stable_step(self) -> float:
-        return self.curvature.safe_step(self.state.method, self.batch_size)
+        return Curvature.of(self.objective).safe_step(self.state.method, self.batch_size)
 
-    def is_unstable(self) -> bool:
-        return self.step_size > self.curvature.step_limit(self.state.method, self.batch_size)
+    def _choose_step(self) -> None:
+        self.step_size = self.stable_step()
 
 
 @kernel(fastmath=FAST_MATH)

@@ -1,5 +1,9 @@
 """The objective's loss and gradient, on a batch or on every row."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from sgdlab.linear.descent.objective import Objective
@@ -8,11 +12,12 @@ from sgdlab.linear.descent.rows import (
     centred,
     four_from,
     four_products,
+    inlined,
     prefetch_entry,
     prefetch_row,
 )
 from sgdlab.training.compiling import FAST_MATH, kernel
-from sgdlab.training.threads import map_row_blocks
+from sgdlab.training.threads import WORK_PER_THREAD, map_row_blocks
 
 ROWS_AHEAD = 12
 EQUAL_SHARES = np.empty(0, np.float32)
@@ -29,27 +34,28 @@ def without_target(objective: Objective) -> Objective:
 
 
 def full_loss(objective: Objective, weights: np.ndarray) -> float:
-    rows, columns = objective.X.shape
-
-    def part(block: slice) -> float:
-        return _loss(objective, block.start, block.stop, weights) * ((block.stop - block.start) / rows)
-
-    return sum(map_row_blocks(part, rows, columns / 2))
+    return _mean_over_rows(partial(_loss, objective, weights), len(objective.X), len(weights))
 
 
 def loss_and_gradient(
     objective: Objective, rows: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    def part(block: slice) -> tuple[float, np.ndarray]:
-        gradient, scratch = np.empty(len(weights)), np.empty(len(weights) - 1)
-        loss = batch_gradient(
-            objective, rows, block.start, block.stop, EQUAL_SHARES, weights, gradient, scratch
-        )
-        share = (block.stop - block.start) / len(rows)
-        return loss * share, gradient * share
+    def both(start: int, stop: int) -> np.ndarray:
+        result, scratch = np.empty(len(weights) + 1), np.empty(len(weights) - 1)
+        result[0] = batch_gradient(objective, rows, start, stop, EQUAL_SHARES, weights, result[1:], scratch)
+        return result
 
-    losses, gradients = zip(*map_row_blocks(part, len(rows), len(weights) / 2), strict=True)
-    return sum(losses), sum(gradients[1:], gradients[0])
+    result = _mean_over_rows(both, len(rows), len(weights))
+    return float(result[0]), result[1:]
+
+
+def _mean_over_rows(mean_between: Callable[[int, int], Any], rows: int, columns: int) -> Any:
+    def part(block: slice) -> Any:
+        return mean_between(block.start, block.stop) * ((block.stop - block.start) / rows)
+
+    if rows * columns < 4 * WORK_PER_THREAD:  # a small table's epoch takes less time than splitting it
+        return mean_between(0, rows)
+    return sum(map_row_blocks(part, rows, columns / 2))
 
 
 @kernel(fastmath=FAST_MATH)
@@ -102,7 +108,7 @@ def batch_gradient(
 
 
 @kernel(fastmath=FAST_MATH)
-def _loss(objective: Objective, start: int, stop: int, weights: np.ndarray) -> float:
+def _loss(objective: Objective, weights: np.ndarray, start: int, stop: int) -> float:
     X, y, coef = objective.X, objective.y, np.empty(weights.size - 1)
     penalty = _unscale(objective, weights, coef)
     squares = 0.0
@@ -113,7 +119,7 @@ def _loss(objective: Objective, start: int, stop: int, weights: np.ndarray) -> f
     return squares / (stop - start) + penalty
 
 
-@kernel(fastmath=FAST_MATH, forceinline=True)
+@inlined(fastmath=FAST_MATH)
 def _unscale(objective: Objective, weights: np.ndarray, coef: np.ndarray) -> float:
     """Set `coef` to the weights of the unscaled columns, and return the penalty."""
     norm = 0.0

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from sgdlab.limits import require_memory
 from sgdlab.linear.descent.objective import Objective
 from sgdlab.linear.descent.rows import add_four_rows, four_from, four_products
 from sgdlab.linear.descent.sketch import ROWS_TO_RESOLVE, sketch_rows
+from sgdlab.training.checks import read_only
 from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.scaling import ROUNDING
 
@@ -60,23 +60,28 @@ def _full_inverse(objective: Objective, sketch: np.ndarray) -> tuple[np.ndarray,
     balance = 1 / np.sqrt(1 + penalty)
     sketch *= balance
     diagonal = penalty * balance**2
-    curvature = blas.dsyrk(1.0, sketch.T)
-    curvature.flat[:: columns + 1] += diagonal
-    factor, pivots, rank, _ = lapack.dpstrf(curvature, tol=SMALLEST_PIVOT, overwrite_a=True)
-    if rank == columns:
-        basis = np.empty((columns, columns))
-        basis[:, pivots - 1] = lapack.dtrtri(factor, overwrite_c=True)[0].T
-    else:
+    basis = _inverse_root(sketch.T @ sketch + np.diag(diagonal))
+    if basis is None:
         basis = _pseudo_inverse_root(objective, np.vstack([sketch, np.diag(np.sqrt(diagonal))]), balance)
     basis *= balance
-    return basis, np.ones(len(basis)), np.zeros(columns)
+    return read_only(basis), np.ones(len(basis)), np.zeros(columns)
+
+
+def _inverse_root(curvature: np.ndarray) -> np.ndarray | None:
+    try:
+        root = np.linalg.inv(np.linalg.cholesky(curvature))
+    except np.linalg.LinAlgError:
+        return None
+    return root if np.abs(root).max() < SMALLEST_PIVOT**-0.5 else None
 
 
 def _pseudo_inverse_root(objective: Objective, sketch: np.ndarray, balance: np.ndarray) -> np.ndarray:
     """Leave out the directions whose curvature is only the rounding error of the cells."""
     _, values, vectors = np.linalg.svd(np.linalg.qr(sketch, mode="r"))
-    rounding = ROUNDING * np.hypot(1, objective.centre * objective.inverse_scale) * balance
-    curved = values > np.abs(vectors) @ rounding + ROUNDING * len(values) ** 0.5 * values[0]
+    # A cell's own rounding grows with its distance from zero, and that of the mean with the number of rows.
+    distance = np.abs(objective.centre * objective.inverse_scale)
+    rounding = ROUNDING * (len(values) + distance + len(objective.X) / 32) * balance
+    curved = values > np.abs(vectors) @ rounding
     basis = vectors[curved] / values[curved, None]
     # Steps at right angles to the level directions lead to the solution of least norm.
     root = np.sqrt(objective.metric) * balance
@@ -103,7 +108,7 @@ def _steep_inverse(
     rest = floor + objective.reg_weight
     basis = (vectors[:, steep] / np.sqrt(values[steep] * rest)).T @ sketch
     basis *= unit
-    return basis, rest / (values[steep] + objective.reg_weight) - 1, unit**2 / rest
+    return read_only(basis), rest / (values[steep] + objective.reg_weight) - 1, unit**2 / rest
 
 
 @kernel(fastmath=FAST_MATH)

@@ -4,6 +4,7 @@ They take four at a time, so that each weight and running sum is loaded a quarte
 for rows before they need them, without which a shuffled epoch mostly waits for memory.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,18 @@ CACHE_LINE = 64
 # The processor streams the rest of a longer row by itself.
 MAX_BYTES = 2048
 
+# For what only other kernels call. Leaving out the wrappers for Python shortens compilation.
+inlined = partial(kernel, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-@kernel(forceinline=True)
+
+@inlined(fastmath=FAST_MATH)
 def four_from(first: int, stop: int) -> tuple:
     """Four consecutive row numbers. The last row stands in for any beyond it."""
     last, row = stop - 1, np.uint32
     return row(first), row(min(first + 1, last)), row(min(first + 2, last)), row(min(first + 3, last))
 
 
-@kernel(fastmath=FAST_MATH, forceinline=True)
+@inlined(fastmath=FAST_MATH)
 def four_products(X: np.ndarray, centre: np.ndarray, vector: np.ndarray, rows: tuple) -> tuple:
     """(X[rows] − centre) @ vector"""
     a, b, c, d = rows
@@ -39,7 +43,7 @@ def four_products(X: np.ndarray, centre: np.ndarray, vector: np.ndarray, rows: t
     return first, second, third, fourth
 
 
-@kernel(fastmath=FAST_MATH, forceinline=True)
+@inlined(fastmath=FAST_MATH)
 def add_four_rows(X: np.ndarray, centre: np.ndarray, total: np.ndarray, rows: tuple, factors: tuple) -> None:
     """total += factors @ (X[rows] − centre)"""
     a, b, c, d = rows
@@ -52,7 +56,7 @@ def add_four_rows(X: np.ndarray, centre: np.ndarray, total: np.ndarray, rows: tu
         )
 
 
-@kernel(fastmath=False, forceinline=True)
+@inlined(fastmath=False)
 def centred(value: float, centre: float) -> float:
     """Compiled strictly: reordering this subtraction would cancel the digits of a column far from zero."""
     return value - centre
@@ -71,12 +75,12 @@ def _prefetch(_typing_context: Any, address: Any) -> Any:
     return types.void(address), generate
 
 
-@kernel(forceinline=True)
+@inlined(fastmath=FAST_MATH)
 def prefetch_entry(vector: np.ndarray, index: int) -> None:
     _prefetch(np.int64(vector.ctypes.data) + index * vector.itemsize)  # type: ignore[call-arg]
 
 
-@kernel(forceinline=True)
+@inlined(fastmath=FAST_MATH)
 def prefetch_row(matrix: np.ndarray, index: int) -> None:
     length = matrix.shape[1] * matrix.itemsize
     start = np.int64(matrix.ctypes.data) + index * length

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgdlab.linear.descent.gradients import all_rows, batch_gradient, loss_and_gradient, without_target
+from sgdlab.linear.descent.gradients import batch_gradient, without_target
+from sgdlab.linear.descent.line_search import LineSearch
 from sgdlab.linear.descent.objective import PERFECT_FIT, Objective
 from sgdlab.linear.descent.preconditioner import Preconditioner, build_preconditioner, precondition
 from sgdlab.linear.descent.sketch import sketch_size
@@ -38,12 +39,8 @@ class SelfTuningLearner:
         self.objective, self.state, self.batch_size, self.shuffle = objective, state, batch_size, shuffle
         self.epochs, self._stops_itself = epochs or MAX_EPOCHS, epochs is None
         self.step_size = np.nan  # the first of the latest epoch
-        self._hessian, self._rows = without_target(objective), all_rows(objective)
-        self._negligible_loss = PERFECT_FIT * objective.initial_loss()
-        self._loss, self._gradient = loss_and_gradient(objective, self._rows, state.weights)
-        self._last_change = np.zeros(len(state.weights))  # of the gradient, over the last move
-        if state.last_move.any():
-            self._last_change = loss_and_gradient(self._hessian, self._rows, state.last_move)[1]
+        self._hessian, self._search = without_target(objective), LineSearch(objective, state)
+        self._initial_loss = objective.initial_loss()
         self._at_optimum = False
         self._sketch_size = 0
 
@@ -55,15 +52,17 @@ class SelfTuningLearner:
         rows, columns = self.objective.X.shape
         size = sketch_size(rows, columns, self.state.sketch_level)
         if size != self._sketch_size:
-            work = columns * (4 * rows + size * min(size, columns))
+            work = columns * (4 * rows + size * min(size, columns) / 4)
             yield from in_background(lambda: self._prepare(size), work)
         move = np.zeros(columns + 1)
         yield from self._take_steps(move)
-        self._settle(move)
+        # A move that has to be shortened came from steps that were too long, and the other way round.
+        along = min(max(self._search.follow(move), 0.25), 4)
+        self.state.boldness = min(self.state.boldness * along**0.5, BOLDEST)
         self._review()
 
     def losses(self) -> tuple[float, None]:
-        return self._loss, None
+        return self._search.loss, None
 
     def converged(self) -> bool:
         return self._stops_itself and self._at_optimum
@@ -72,17 +71,17 @@ class SelfTuningLearner:
         return self.step_size
 
     def _prepare(self, size: int) -> None:
-        rng = np.random.default_rng([self.state.sketch_seed, size])
+        rng = np.random.default_rng([self.state.seed, size])
         self._preconditioner = build_preconditioner(self.objective, size, rng)
         self._visits = plan_visits(self.objective, self._preconditioner, self.batch_size, rng)
         self._sketch_size = size
 
     def _take_steps(self, move: np.ndarray) -> Iterator[float]:
         preconditioner, visits, size = self._preconditioner, self._visits, self.batch_size
-        order = np.concatenate([self._rows, visits.repeats])
+        order = np.concatenate([self._search.rows, visits.repeats])
         if self.shuffle:
             batches.shuffle(order, self.state.rng)
-        count = -(-len(order) // size)
+        count, gradient = -(-len(order) // size), self._search.gradient
         newton_steps = 1 / (preconditioner.stretch + visits.leverage / size)
         if preconditioner.resolved:
             newton_steps = min(newton_steps, 2 * TRAVEL / count)
@@ -92,40 +91,18 @@ class SelfTuningLearner:
                 yield run.start / count
             steps = step_sizes("decay", self.step_size, run, count)
             rows = order[run.start * size : run.stop * size]
-            _descend(self._hessian, rows, size, visits.shares, steps, preconditioner, self._gradient, move)
-
-    def _settle(self, move: np.ndarray) -> None:
-        """Go to the best point in the plane of this epoch's move and the last, so the loss never rises.
-
-        The loss is quadratic, so the gradients at the ends of the moves give it on the whole plane.
-        """
-        state = self.state
-        loss, gradient = loss_and_gradient(self.objective, self._rows, state.weights + move)
-        if not loss < np.inf:
-            state.boldness /= 4
-            return
-        change = gradient - self._gradient
-        along, back = _best_mix(move, change, state.last_move, self._last_change, self._gradient)
-        # A move that had to be shortened came from steps that were too long, and the other way round.
-        state.boldness = min(state.boldness * min(max(along, 0.25), 4) ** 0.5, BOLDEST)
-        state.last_move = along * move + back * state.last_move
-        state.weights += state.last_move
-        if abs(along - 1) < 0.9 and abs(back) < 0.9:
-            self._last_change = along * change + back * self._last_change
-            self._gradient = self._gradient + self._last_change
-            self._loss = max(loss + float((gradient + self._gradient).dot(state.last_move - move)) / 2, 0.0)
-        else:  # so far from where it was measured, rounding errors in the gradient would multiply
-            self._loss, gradient = loss_and_gradient(self.objective, self._rows, state.weights)
-            self._gradient, self._last_change = gradient, gradient - self._gradient
+            _descend(self._hessian, rows, size, visits.shares, steps, preconditioner, gradient, move)
 
     def _review(self) -> None:
         state, excess = self.state, self._estimated_excess()
-        self._at_optimum = excess <= TOLERANCE * max(self._loss, self._negligible_loss)
+        # Where the columns explain little, the weights are right only once the excess is small beside that.
+        scale = min(self._search.loss, self._initial_loss - self._search.loss)
+        self._at_optimum = excess <= TOLERANCE * max(scale, PERFECT_FIT * self._initial_loss)
         state.epochs_to_review -= 1
         if state.epochs_to_review > 0:
             return
         slow = excess * EXPECTED_GAIN > state.excess_at_review and not self._at_optimum
-        if slow and self._sketch_size < len(self._rows):
+        if slow and self._sketch_size < len(self.objective.X):
             state.sketch_level += 1
             state.boldness, state.excess_at_review = 1.0, np.inf
         else:
@@ -133,7 +110,7 @@ class SelfTuningLearner:
 
     def _estimated_excess(self) -> float:
         """gᵀMg/4, which would be exact if M were."""
-        gradient = self._gradient
+        gradient = self._search.gradient
         direction = np.zeros(len(gradient))
         precondition(self._preconditioner, gradient, direction)
         excess = float(gradient.dot(direction)) / 4
@@ -142,22 +119,6 @@ class SelfTuningLearner:
         # M may overlook gentle directions, so see what one weight alone could gain, and allow a margin.
         alone = gradient[:-1] ** 2 / (4 + 4 * self.objective.reg_weight * self.objective.metric)
         return 100 * max(excess, float(alone.max()))
-
-
-def _best_mix(
-    move: np.ndarray, change: np.ndarray, last_move: np.ndarray, last_change: np.ndarray, gradient: np.ndarray
-) -> tuple[float, float]:
-    """The multiples of two moves that minimise the loss, given how each changes the gradient."""
-    new, cross, old = float(move.dot(change)), float(move.dot(last_change)), float(last_move.dot(last_change))
-    slope, last_slope = float(gradient.dot(move)), float(gradient.dot(last_move))
-    if not new > 0:
-        return 0.0, 0.0
-    overlap = cross / old if old > 0 else 0.0
-    apart = new - overlap * cross
-    if old <= 0 or apart < 1e-4 * new:  # the moves are all but parallel
-        return -slope / new, 0.0
-    along = (overlap * last_slope - slope) / apart
-    return along, -last_slope / old - overlap * along
 
 
 @kernel(fastmath=FAST_MATH)

@@ -101,7 +101,8 @@ def _mean_length_along(objective: Objective, row: int, lengths: np.ndarray) -> f
     extents = objective.X @ direction
     extents -= objective.centre @ direction
     extents *= extents
-    return float((extents / (extents.sum() or 1.0)) @ lengths)
+    extents /= extents.sum() or 1.0
+    return float(extents @ lengths)
 
 
 @kernel(fastmath=FAST_MATH)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -19,35 +20,30 @@ class State:
 
     method: str
     frame: Objective  # the coordinates of the weights, as an objective without rows
+    seed: int
+    rng: np.random.Generator
     weights: np.ndarray
+    # Only for plain SGD, momentum and Adam:
     average: np.ndarray
     optimiser: OptimiserState
-    rng: np.random.Generator
-    # The self-tuning solver's own:
+    # Only for the self-tuning solver:
     last_move: np.ndarray
-    sketch_seed: int
     boldness: float = 1.0  # a learnt factor on the step size
     sketch_level: int = 0
     epochs_to_review: int = 0
     excess_at_review: float = np.inf
 
     @classmethod
-    def start(cls, method: str, objective: Objective, rng: np.random.Generator) -> "State":
-        weights, average, last_move = np.zeros((3, len(objective.centre) + 1))
-        optimiser, seed = initial_state(method, weights), rng.bit_generator.random_raw()
-        return cls(method, objective.without_rows(), weights, average, optimiser, rng, last_move, seed)
+    def start(cls, method: str, objective: Objective, seed: int, weights: np.ndarray) -> "State":
+        frame, rng = objective.without_rows(), np.random.default_rng(seed)
+        optimiser, last_move = initial_state(method, weights), np.zeros(len(weights))
+        return cls(method, frame, seed, rng, weights, weights.copy(), optimiser, last_move)
 
-    def resumed(self, method: str, objective: Objective) -> "State":
-        """The state with which to go on. Another method or scaling keeps the weights but not the rest."""
-        frame = objective.without_rows()
-        same = ("centre", "inverse_scale", "offset", "learns_bias")
-        if method == self.method and all(
-            np.array_equal(getattr(frame, n), getattr(self.frame, n)) for n in same
-        ):
-            return self
-        state = State.start(method, objective, self.rng)
-        state.weights[:] = state.average[:] = frame.from_user_units(self.frame.to_user_units(self.weights))
-        return state
+    def can_resume(self, method: str, objective: Objective) -> bool:
+        """What an optimiser remembers means nothing to another, or in other coordinates."""
+        coordinates = attrgetter("centre", "inverse_scale", "offset", "learns_bias")
+        same = map(np.array_equal, coordinates(objective), coordinates(self.frame))
+        return method == self.method and all(same)
 
 
 def short_calls(rows: int, batch_size: int, work_per_batch: int) -> Iterator[range]:

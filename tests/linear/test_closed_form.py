@@ -193,6 +193,7 @@ def test_refuses_a_table_too_large_for_memory(monkeypatch):
 @pytest.mark.parametrize("shape", [(100_000, 20), (100, 20_000)])
 def test_needs_far_less_than_a_copy_of_the_table(shape):
     X, y = generated_matrix(*shape)
-    X[:, 1], X[1] = X[:, 0], X[0]  # forces the slowest route
+    X[:, 1] = X[:, 0] + 1e-7 * X[:, 1]
+    X[1] = X[0]  # with the line above, forces the slowest route
     ClosedFormRegression().fit(X, y)
     assert peak_copies(lambda: ClosedFormRegression().fit(X, y), X) < 0.3

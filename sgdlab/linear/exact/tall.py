@@ -103,15 +103,13 @@ class TallProblem(Problem):
         squares, vectors = np.linalg.eigh(self.correlations[:-1, :-1])
         squares, vectors = squares[::-1], vectors[:, ::-1]
         largest = squares.max(initial=0)
-        if self.whole is not None and self.whole.has_no_faint_direction:
-            # Whatever vanishes here is then an exact dependence, and the summaries suffice.
-            real = squares > REAL_EIGENVALUE * largest
-            reliable = (squares[~real] < NULL_EIGENVALUE * largest).all()
-        else:
-            real = squares > largest / factors.GRAM_CONDITION
-            reliable = real.all()
-        if not reliable:
-            return self._directions_from_rows()
+        # If the whole table has no faint direction, whatever vanishes in a part is an exact dependence.
+        trusted = self.whole is not None and self.whole.has_no_faint_direction
+        real = squares > largest * (REAL_EIGENVALUE if trusted else 1 / factors.GRAM_CONDITION)
+        if not real.all():
+            clear_gap = (squares[~real] < NULL_EIGENVALUE * largest).all()
+            if not (clear_gap and (trusted or self._vanish_on_rows(vectors[:, ~real], largest))):
+                return self._directions_from_rows()
         values = np.sqrt(squares[real])
         target = self.units[-1] * (self.correlations[-1, :-1] @ vectors[:, real]) / values
         noise = factors.EPSILON * largest / values.min(initial=1)
@@ -121,6 +119,13 @@ class TallProblem(Problem):
     def has_no_faint_direction(self) -> bool:
         squares = self.directions.values**2
         return bool((squares > REAL_EIGENVALUE * squares.max(initial=0)).all())
+
+    def _vanish_on_rows(self, vectors: np.ndarray, largest: float) -> bool:
+        """Cross-products cannot tell a singular value of 1e-8 from 0. One pass can, far cheaper than a QR."""
+        weights = np.zeros((len(self.mean), vectors.shape[1]))
+        weights[self.kept] = vectors / self.size[:, None]
+        squares = sum(np.square(block @ weights).sum(axis=0) for block in self.centred_blocks(self.rows))
+        return bool(np.all(squares <= factors.RANK_TOLERANCE**2 * largest * self.count))
 
     def _directions_from_rows(self) -> Directions:
         factor = factors.triangular_factor(self.centred_blocks(self.rows), len(self.mean)) / self.count**0.5

@@ -1,106 +1,92 @@
 """The lines below the header → columns, by the quickest parser that reads them rightly.
 
 1. Arrow, converting as it goes the columns that a sample of a large file shows to be plain numbers.
-2. Arrow, block by block, with every column as text.
+2. Arrow, with every column as text.
 3. The csv module, for the blocks in which not every line is one row with a cell for each column.
 """
 
 import re
 from collections.abc import Iterable
 from itertools import islice
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from sgdlab.limits import MB
+from sgdlab.tables.reading.blocks import Block, cut_blocks, has_quotes, parse_block
 from sgdlab.tables.reading.body import Body
 from sgdlab.tables.reading.grid import require_room
 from sgdlab.tables.reading.options import Mark
 from sgdlab.tables.reading.plain import plain_type
 from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, spread
+from sgdlab.training.threads import map_in_threads
 
 LARGE = 4 * MB
-BLOCK = MB
 
 
 def parse_body(text: bytes, line: int, separator: str, as_text: list[bool], *, is_tidy: bool) -> Body:
     """The rows from `line` on. Arrow is tried only if the top of the file `is_tidy`."""
     width = len(as_text)
     offset = sum(len(above.encode()) for above in islice(lines_of(text), line - 1))
-    lines = range(line, line + _count_lines(text, offset))
-    require_room(len(lines), width, len(text))
-    if (
-        is_tidy
-        and len(text) > LARGE
-        and not all(as_text)
-        and (plan := _plan_types(text, offset, separator, as_text))
-    ):
-        whole = _parse_with_arrow(text, offset, lines, separator, *plan)
-        if whole:
-            return whole
+    blocks = cut_blocks(text, offset, line, width)
+    require_room(sum(len(block.lines) for block in blocks), width, len(text))
+    if is_tidy and len(text) > LARGE and not all(as_text):
+        plan = _plan_types(text, offset, separator, as_text)
+        if plan and (body := _parse_typed(text, blocks, separator, *plan)):
+            return body
+
+    def parse(block: Block) -> list[pa.ChunkedArray] | None:
+        return parse_block(text, block, separator, [pa.string()] * width) if is_tidy else None
 
     parts = []
-    while offset < len(text):
-        end = text.find(b"\n", offset + max(BLOCK, 500 * width)) + 1 or len(text)
-        block = text[offset:end]
-        count = _count_lines(block, 0)
-        ends_in_quotes = block.count(b'"', block.rfind(b"\n", 0, -1) + 1) % 2
-        types = [pa.string()] * width
-        part = (
-            _parse_with_arrow(block, 0, range(line, line + count), separator, types)
-            if is_tidy and not ends_in_quotes
-            else None
-        )
-        if not part and b'"' in block:  # the block may end inside a cell, so it is no place to stop
-            parts.append(_parse_records(read_records(lines_of(text, offset), separator, line), width))
+    for block, columns in zip(blocks, map_in_threads(parse, blocks, len(text)), strict=True):
+        if columns:
+            parts.append(Body(columns, np.arange(block.lines.start, block.lines.stop, dtype=np.int32)))
+            continue
+        # With quotes about, the block may end inside a cell, so the csv module goes on to the end.
+        to_the_end = has_quotes(text, block)
+        lines = islice(lines_of(text, block.start), None if to_the_end else len(block.lines))
+        parts.append(_parse_records(read_records(lines, separator, block.lines.start), width))
+        if to_the_end:
             break
-        if not part:
-            part = _parse_records(read_records(lines_of(block), separator, line), width)
-            count = len(block.splitlines())
-        parts.append(part)
-        offset, line = end, line + count
     return Body.joined(parts, width)
 
 
-def _count_lines(text: bytes, offset: int) -> int:
-    """Exact where all lines end alike, and at least half the true count otherwise."""
-    data = np.frombuffer(text, np.uint8)[offset:]
-    blocks = [data[start : start + 2**18] for start in range(0, len(data), 2**18)]
-    ends = max(
-        sum(np.count_nonzero(block == end) for block in blocks) if end in text else 0 for end in b"\r\n"
-    )
-    return int(ends) + (len(data) > 0 and text[-1] not in b"\r\n")
-
-
-def _parse_with_arrow(
-    text: bytes, offset: int, lines: range, separator: str, types: list[pa.DataType], mark: Mark | None = None
+def _parse_typed(
+    text: bytes, blocks: list[Block], separator: str, types: list[pa.DataType], mark: Mark
 ) -> Body | None:
-    """The body, provided that each line is one row and every cell has its column's type."""
-    names = [str(i) for i in range(len(types))]
-    block_size = max(min(len(text) // 4, MB), 2**17, 1000 * len(names))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)[offset:]),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=len(text) > block_size, block_size=block_size
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=b'"' in text, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)),
-                decimal_point=mark or ".",
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
+    """The body, if all blocks have these types. Numbers go straight to the arrays that the frame keeps."""
+    lines = np.arange(blocks[0].lines.start, blocks[-1].lines.stop, dtype=np.int32)
+    numbers = {
+        i: np.empty(len(lines), t.to_pandas_dtype()) for i, t in enumerate(types) if pa.types.is_primitive(t)
+    }
+    gaps = {i: np.zeros(len(lines), bool) for i in numbers}
+    failed = Event()
+
+    def parse(block: Block) -> list[list[pa.Array]]:
+        columns = None if failed.is_set() else parse_block(text, block, separator, types, mark)
+        if not columns:
+            failed.set()
+            return []
+        rows = slice(block.lines.start - lines[0], block.lines.stop - lines[0])
+        for i in numbers:
+            if columns[i].null_count:
+                gaps[i][rows] = columns[i].is_null().to_numpy()
+                columns[i] = columns[i].fill_null(0)
+            numbers[i][rows] = columns[i].to_numpy()
+        return [[] if i in numbers else column.chunks for i, column in enumerate(columns)]
+
+    parts = map_in_threads(parse, blocks, len(text))
+    if failed.is_set():
         return None
-    if table.num_rows != len(lines):  # a quote spans lines, rightly or not
-        return None
-    return Body(table.columns, np.arange(lines.start, lines.stop, dtype=np.int32), mark)
+    columns = [
+        pa.chunked_array([pa.array(numbers[i], mask=gaps[i] if gaps[i].any() else None)])
+        if i in numbers
+        else pa.chunked_array([chunk for part in parts for chunk in part[i]])
+        for i in range(len(types))
+    ]
+    return Body(columns, lines, mark)
 
 
 def _plan_types(

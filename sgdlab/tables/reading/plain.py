@@ -81,11 +81,21 @@ def would_lose_digits(column: pa.ChunkedArray) -> bool:
 def stored_numbers(column: pa.ChunkedArray, mark: Mark | None) -> Column:
     """A column that already holds numbers, which were written with the decimal `mark`, if at all."""
     is_whole = pa.types.is_integer(column.type) and not column.null_count and not would_lose_digits(column)
-    chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
-    values = np.concatenate(chunks, dtype=np.int64 if is_whole else np.float64, casting="unsafe")
+    values = _writable(column, np.int64 if is_whole else np.float64)
     mark = mark if pa.types.is_floating(column.type) else None
     remarks = [DECIMAL_COMMA] if mark == "," else []
     if not is_whole and (count := len(values) - np.count_nonzero(np.isfinite(values)) - column.null_count):
         values[np.isinf(values)] = np.nan
         remarks.append(f"{counted(count, 'cell')} with NaN or infinity counted as missing")
     return Column(values, ColumnFormat("number", mark), remarks)
+
+
+def _writable(column: pa.ChunkedArray, dtype: type[np.number]) -> np.ndarray:
+    """The column's own memory if that will do, and otherwise a copy."""
+    first = column.chunk(0)
+    if len(first) == len(column) and first.type == pa.from_numpy_dtype(dtype) and not first.null_count:
+        values = np.frombuffer(first.buffers()[1], dtype)[first.offset :][: len(first)]
+        if values.flags.writeable:
+            return values
+    chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+    return np.concatenate(chunks, dtype=dtype, casting="unsafe")

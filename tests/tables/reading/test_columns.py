@@ -6,7 +6,7 @@ import io
 import pandas as pd
 import pytest
 
-from sgdlab.tables.reading import ColumnFormat, ReadOptions, parsing, read_cells, read_table
+from sgdlab.tables.reading import ColumnFormat, ReadOptions, blocks, parsing, read_cells, read_table
 
 
 def file_of(cells, separator=","):
@@ -311,6 +311,8 @@ def test_a_large_file_is_read_like_a_small_one_whatever_its_sample_misses(usual,
     cells[1111] = odd
     small = read(cells, ";")
     monkeypatch.setattr(parsing, "LARGE", 0)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 0)
     large = read(cells, ";")
     pd.testing.assert_frame_equal(large.frame, small.frame)
     assert large.options == small.options
+    large.frame.loc[0, "row"] = 1  # still writable

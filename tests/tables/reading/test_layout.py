@@ -5,7 +5,7 @@ import io
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ReadOptions, parsing, read_cells, read_table
+from sgdlab.tables.reading import ReadOptions, blocks, read_cells, read_table
 
 PLAIN = {"name": ["Ann", "Bob", "Cy"], "age": [31, 47, 25], "pay": [10.5, 20.25, 7.0]}
 HEADER = "name,age,pay\n"
@@ -274,7 +274,7 @@ def test_line_numbers_count_the_lines_inside_cells():
 
 @pytest.mark.parametrize("cell", ["x", '"x"', '"x\ny"'])
 def test_rows_and_line_numbers_hold_across_blocks(cell, monkeypatch):
-    monkeypatch.setattr(parsing, "BLOCK", 0)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 0)
     rows = [f"{i},{cell if i > 700 else 'x'}\n" for i in range(2000)]
     rows[400] = "400,x\r400,x,x\n"
     table = read("n,text\n" + "".join(rows) + "1,2,3\n2000,x\n")

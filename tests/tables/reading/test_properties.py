@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ColumnFormat, ReadOptions, parsing, read_cells, read_table
+from sgdlab.tables.reading import ColumnFormat, ReadOptions, blocks, parsing, read_cells, read_table
 from sgdlab.tables.writing import write_csv, write_xlsx
 
 ROUNDS = int(os.environ.get("SGDLAB_FUZZ_ROUNDS", 150))
@@ -173,7 +173,7 @@ def check_table_or_input_error(data, options):
 def either_size(request, monkeypatch):
     if request.param == "as large":
         monkeypatch.setattr(parsing, "LARGE", 0)
-        monkeypatch.setattr(parsing, "BLOCK", 0)
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", 0)
 
 
 def test_every_dialect_gives_the_same_table(either_size):

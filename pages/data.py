@@ -23,7 +23,7 @@ with answer, widgets.showing_errors():
 
 source.warn_if_ambiguous(workspace)
 if dataset:
-    overview.cautions(workspace)
+    widgets.cautions(workspace)
 
 source.show_table(workspace)
 choices.edit_columns(workspace)

@@ -37,7 +37,21 @@ def heading(title: str, workspace: Workspace) -> Dataset:
         st.stop()
     sizes = f"{counted(len(dataset.y), 'training row')} · {counted(len(dataset.feature_names), 'feature')}"
     st.caption(literal(f"{workspace.name} · predicting {quoted(dataset.target.fitted_name)} · {sizes}"))
+    cautions(workspace, curable_only=True)  # these make every result on the page misleading
     return dataset
+
+
+def cautions(workspace: Workspace, curable_only: bool = False) -> None:
+    for position, caution in enumerate(workspace.results.cautions):
+        cure = "Leave out" if caution.ignore else "Treat as missing" if caution.missing_codes else None
+        if cure or not curable_only:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.warning(literal(caution.message), icon=":material/warning:")
+                if cure and st.button(
+                    cure, key=f"caution-{position}", help="This discards the results so far."
+                ):
+                    workspace.replace_setup(caution.applied_to(workspace.setup))
+                    st.rerun()
 
 
 def lead(sentence: str) -> None:
@@ -80,6 +94,9 @@ def preview(frame: pd.DataFrame, rows: int = 100, columns: int = 200, **options:
     shown = frame.iloc[:rows, :columns]
     # A categorical column would send every one of its categories to the browser.
     shown = shown.astype(dict.fromkeys(shown.select_dtypes("category"), "str"))
+    for name in shown.select_dtypes("datetime"):
+        if shown[name].dt.normalize().equals(shown[name]):
+            shown[name] = shown[name].dt.strftime("%Y-%m-%d")
     st.dataframe(shown, hide_index=True, placeholder="", **options)
     parts = zip(shown.shape, frame.shape, ("rows", "columns"), strict=True)
     if cut := [f"{part:,} of {whole:,} {what}" for part, whole, what in parts if part < whole]:

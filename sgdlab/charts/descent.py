@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sgdlab.models.race import Race
 
 DASHES = {"sgd": "solid", "plain": "dash", "momentum": "dot", "adam": "dashdot"}
+SYMBOLS = {"sgd": "circle", "plain": "square", "momentum": "diamond", "adam": "triangle-up"}
 VERDICT_COLOURS = {"slow": "#56B4E9", "good": "#009E73", "noisy": "#E6C229", "divergent": "#D55E00"}
 ROUNDING = 1e-16
 FRAMES = 40
@@ -40,7 +41,6 @@ def contour_chart(race: "Race", plane: "Plane") -> go.Figure:
         "y": plane.y,
         "z": np.log10(np.maximum(plane.excess, ROUNDING)).astype(np.float32),
         "ncontours": 18,
-        "colorscale": [[0, translucent(COLOURS["ols"], 0.09)], [1, translucent(COLOURS["ols"], 0.0)]],
         "contours": {"coloring": "none"},
         "line": {"color": translucent(GREY, 0.6), "width": 1},
         "showscale": False,
@@ -61,9 +61,9 @@ def contour_chart(race: "Race", plane: "Plane") -> go.Figure:
                 track[:, 1],
                 COLOURS[run.method],
                 run.name,
-                DASHES[run.method],
-                2,
+                width=1.3,
                 mode="lines+markers",
+                marker={"size": 5, "symbol": SYMBOLS[run.method]},
             )
             for run, track in zip(race.runs, reached, strict=True)
         ]

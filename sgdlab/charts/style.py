@@ -58,7 +58,14 @@ def axis(title: str = "", **options: Any) -> dict:
 def labelled_axis(labels: Iterable[object], title: str = "", limit: int = 28, **options: Any) -> dict:
     """Labels at 0, 1, 2, …, so that Plotly neither merges equal ones nor reads them as numbers or dates."""
     texts = [literal(label, limit) for label in labels]
-    return axis(title, tickvals=list(range(len(texts))), ticktext=texts, showgrid=False, **options)
+    return axis(
+        title,
+        tickvals=list(range(len(texts))),
+        ticktext=texts,
+        showgrid=False,
+        ticklabelstandoff=4,
+        **options,
+    )
 
 
 def column_axis(encoder: Encoder) -> dict:

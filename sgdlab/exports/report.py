@@ -13,6 +13,7 @@ from sgdlab.charts.bars import bars
 from sgdlab.charts.style import COLOURS, literal
 from sgdlab.models.evidence import Fit
 from sgdlab.models.explanations import column_importance
+from sgdlab.models.model import KINDS
 from sgdlab.models.summaries import accuracy, describe
 from sgdlab.phrases import number
 from sgdlab.tables.cautions import Caution
@@ -20,13 +21,13 @@ from sgdlab.tables.dataset import Dataset
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 56rem; margin: 2rem auto;
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 64rem; margin: 2rem auto;
        padding: 0 1rem; overflow-wrap: anywhere }
 h2 { margin-top: 2.5rem; font-size: 1.25rem }
 .lead { font-size: 1.2rem }
 .wide, pre { overflow-x: auto; overflow-wrap: normal }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .8rem; border-bottom: 1px solid #dde2e9; text-align: right }
+th, td { padding: .3rem .8rem; border-bottom: 1px solid #dde2e9; text-align: right; white-space: nowrap }
 th:first-child { text-align: left }
 tbody th { font-weight: normal }
 pre { background: #f4f6f9; padding: 1rem }
@@ -69,7 +70,7 @@ def report(
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<style>{STYLE}</style><script>{get_plotlyjs()}</script></head><body><h1>{title}</h1>"
-        f'<p class="lead">{escape(f"{describe(model)} {accuracy(model)}")}</p>'
+        f'<p class="lead">{escape(f"{KINDS[model.kind]} {accuracy(model)}")}</p>'
         + "".join(f"<h2>{heading}</h2>{body}" for heading, body in sections.items() if body)
         + "</body></html>"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from sgdlab.tables.profile import sample_positions
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 MOST_LEVELS = 20
+MOST_SHUFFLED = 100
+MOST_CELLS = 300_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,7 @@ class Probe:
 
     @classmethod
     def of(cls, dataset: Dataset, rows: np.ndarray, most: int) -> "Probe":
-        # Each column is probed with a whole matrix, so wide tables get fewer rows.
-        most = min(most, max(20, 200_000_000 // len(dataset.feature_names) ** 2))
+        most = min(most, max(20, MOST_CELLS // len(dataset.feature_names)))
         rows = rows[sample_positions(len(rows), most)]
         values = dataset.preparation.values(dataset.frame, rows)
         return cls(dataset.preparation, values, dataset.preparation.matrix(values), dataset.actual[rows])
@@ -70,12 +72,25 @@ def column_importance(dataset: Dataset, model: Model, repeats: int = 3) -> pd.Se
     def rmse(X: np.ndarray) -> float:
         return np.sqrt(np.mean((model.predict_matrix(X) - probe.actual) ** 2))
 
-    intact, growth = rmse(X), []
-    for column, values in enumerate(probe.values):
+    intact, growth = rmse(X), {}
+    for column in _heaviest_columns(model, X.std(axis=0)):
+        values = probe.values[column]
         shuffled = [rmse(probe.with_column(X, column, rng.permutation(values))) for _ in range(repeats)]
-        growth.append(np.mean(shuffled) - intact)
+        growth[probe.preparation.encoders[column].name] = np.mean(shuffled) - intact
         probe.with_column(X, column, values)
-    return pd.Series(growth, probe.preparation.column_names).sort_values(ascending=False)
+    return pd.Series(growth).sort_values(ascending=False)
+
+
+def _heaviest_columns(model: Model, spreads: np.ndarray) -> np.ndarray:
+    """Every column, or in a very wide table those with the largest weights."""
+    weights: Any = model.weights
+    reach = (
+        np.linalg.norm(weights.coefs[0], axis=1) / weights.input_scale
+        if model.kind == "network"
+        else weights.coef
+    )
+    by_column = [np.abs(reach[span] * spreads[span]).sum() for span in model.preparation.spans]
+    return np.sort(np.argsort(by_column)[-MOST_SHUFFLED:])
 
 
 def partial_dependence(predict: Predictor, probe: Probe, columns: list[int]) -> Dependence:
@@ -83,7 +98,9 @@ def partial_dependence(predict: Predictor, probe: Probe, columns: list[int]) -> 
     points = [axis.ravel() for axis in np.meshgrid(*grids, indexing="ij")]
     # With no other column to average over, one row says it all.
     others = probe.X[: 1 if len(columns) == len(probe.values) else None]
-    others = others[sample_positions(len(others), 24_000 // len(points[0]))]
+    others = others[
+        sample_positions(len(others), max(5, min(24_000, 4_000_000 // others.shape[1]) // len(points[0])))
+    ]
     total = np.zeros(len(points[0]))
     for row in others:
         X = np.tile(row, (len(total), 1))

@@ -19,7 +19,7 @@ from sgdlab.limits import MAX_COLUMNS, require_memory
 from sgdlab.models.intervals import Calibration, ErrorScale
 from sgdlab.models.model import LinearWeights, Model, Weights
 from sgdlab.models.scores import Scores
-from sgdlab.tables.encoders import MAX_LEVELS, CategoryEncoder, Encoder
+from sgdlab.tables.encoders import MAX_LEVELS, CategoryEncoder, DateEncoder, Encoder
 from sgdlab.tables.preparation import Preparation
 from sgdlab.tables.reading import ColumnFormat
 from sgdlab.tables.reading.source import Source
@@ -28,6 +28,7 @@ from sgdlab.tables.target import Target
 
 FORMAT = "sgdlab-model"
 VERSION = 1
+MOST_DAYS = 1.1e8  # from 1970, in microseconds that fit 64 bits
 
 
 class Part(BaseModel):
@@ -134,6 +135,12 @@ def checksum(contents: Any) -> str:
 
 
 def _model(saved: Contents) -> Model:
+    if any(
+        max(abs(e.low), abs(e.high), abs(e.fill)) > MOST_DAYS
+        for e in saved.columns
+        if isinstance(e, DateEncoder)
+    ):
+        raise _damaged("a date is out of range")
     preparation = Preparation(saved.columns, np.array(saved.means), saved.products)
     plain = sum(len(encoder.feature_names) for encoder in saved.columns)
     width, scale = plain + len(saved.products), saved.error_scale

@@ -40,8 +40,8 @@ def leaderboard(dataset: Dataset, fits: Mapping[str, Fit]) -> pd.DataFrame:
                 "Gap to the best": "best" if name == ranked[0] else _gap_in_words(behind),
                 "Test RMSE": test and test.rmse,
                 "Test MAE": test and test.mae,
-                "Test R²": test and test.r_squared,
-                "Seconds to fit": fits[name].seconds if name in fits else None,
+                "Test R²": test and test.r_squared and round(test.r_squared, 4),
+                "Seconds to fit": round(fits[name].seconds, 3) if name in fits else None,
             }
         )
     table = pd.DataFrame(rows, index=pd.Index(ranked, name="Model"))

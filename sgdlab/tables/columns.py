@@ -44,7 +44,8 @@ def find_columns(frame: pd.DataFrame, names: Iterable[str]) -> list[Any]:
     return [found[0] for found in matches]
 
 
-def is_number(column: pd.Series) -> bool:
+def is_number(column: Any) -> bool:
+    """Takes a column or its dtype."""
     return types.is_numeric_dtype(column) and not types.is_complex_dtype(column)
 
 

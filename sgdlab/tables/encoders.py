@@ -83,7 +83,8 @@ class DateEncoder:
     @property
     def feature_names(self) -> list[str]:
         waves = [f"{cycle} {wave} {h}" for cycle in self.cycles for h in HARMONICS for wave in ("sin", "cos")]
-        return [f"{self.name} ({part})" for part in ["trend per year", *waves]]
+        trend = f"years since {np.datetime64(int(self.low // 1), 'D')}"
+        return [f"{self.name} ({part})" for part in [trend, *waves]]
 
     def values(self, column: pd.Series) -> np.ndarray:
         return as_days(column)

@@ -29,6 +29,8 @@ def small_histogram(column: pd.Series) -> list[int]:
     values = values[np.abs(values) < 1e300]
     if not len(values) or values.min() == values.max():
         return [len(values)]
+    if np.ptp(values) < 2 * BARS and (values % 1 == 0).all():
+        return np.bincount((values - values.min()).astype(int)).tolist()
     bins = np.minimum((values - values.min()) / np.ptp(values) * BARS, BARS - 1)
     return np.bincount(bins.astype(int)).tolist()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -55,22 +56,21 @@ def guess_role(column: pd.Series, table_rows: int) -> Guess:
 def propose_target(frame: pd.DataFrame) -> str:
     """The number column whose name sounds most like an outcome, or else the last one that varies freely."""
     sample = frame.iloc[:: max(1, len(frame) // 5000)]
-    numeric = [name for name in frame if is_number(frame[name]) and frame[name].notna().any()]
+    filled = frame.count()
+    numeric = [name for name, dtype in frame.dtypes.items() if is_number(dtype) and filled[name]]
     if not numeric:
         raise InputError("The table has no column of numbers, so there is nothing to predict.")
-    candidates = [
-        name for name in numeric if guess_role(sample[name], len(frame)).role == "number"
-    ] or numeric
-    # In a spectrum, or any long run of like-named columns, the one that stands out is the outcome.
-    wordy = [name for name in candidates if not re.search(r"\d", name)]
-    if len(candidates) > 20 and len(wordy) == 1:
-        return wordy[0]
-    # "y" beside "z" is a coordinate.
-    patterns = TARGET_NAMES[1:] if "z" in map(_words, frame) else TARGET_NAMES
-    for pattern in patterns:
-        if named := [name for name in candidates if pattern.search(_words(name))]:
-            return named[-1]
-    return next((name for name in reversed(candidates) if sample[name].nunique() > 5), candidates[-1])
+    words = {name: _words(name) for name in reversed(numeric)}
+    # In a spectrum, or any long run of numbered columns, the one that stands out is the outcome.
+    unnumbered = [name for name in numeric if not re.search(r"\d", name)]
+    standing_out = unnumbered if len(numeric) > 20 and len(unnumbered) == 1 else []
+    patterns = TARGET_NAMES[1:] if "z" in words.values() else TARGET_NAMES  # "y" beside "z" is a coordinate
+    named = (name for pattern in patterns for name in words if pattern.search(words[name]))
+    varied = (name for name in words if sample[name].nunique() > 5)
+    ranked = chain(standing_out, named, varied, words)
+    return next(
+        (name for name in ranked if guess_role(sample[name], len(frame)).role == "number"), numeric[-1]
+    )
 
 
 def _guess_for_numbers(column: pd.Series, table_rows: int) -> Guess:

@@ -65,7 +65,8 @@ def test_an_unusable_setup_is_explained_on_every_page_and_can_be_undone(app):
 def test_a_caution_is_answered_in_one_click(app, houses):
     app.upload("Upload a table", "leak.csv", houses.assign(tax=houses["price"] / 4))
     assert "“tax”" in app.messages("warning")[0]
-    app.click("Ignore")
+    assert "“tax”" in app.open("predict").messages("warning")[0]
+    app.click("Leave out")
     assert "tax" not in app.results.dataset.feature_names
     assert not app.warning
 

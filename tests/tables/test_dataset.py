@@ -59,7 +59,7 @@ def test_dates_become_a_trend_and_a_season():
     frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=1000)})
     frame["y"] = 7 * days / 365.2425 + 5 * np.sin(2 * np.pi * (days - 40) / 365.2425)
     model = sgdlab.fit(frame, "y", "ols", split="time", split_column="day")
-    assert model.coefficients["day (trend per year)"] == pytest.approx(7)
+    assert model.coefficients["day (years since 2020-01-01)"] == pytest.approx(7)
     assert model.scores["test"].rmse < 1e-8
 
 

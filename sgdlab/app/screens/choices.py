@@ -26,7 +26,7 @@ MOST_HISTOGRAMS = 500
 
 def choose_target(workspace: Workspace) -> None:
     frame, target = workspace.frame, workspace.setup.target
-    numeric = [name for name in frame if name == target or is_number(frame[name])]
+    numeric = [name for name, dtype in frame.dtypes.items() if name == target or is_number(dtype)]
     help = "The column to predict. Only columns of numbers are listed."
     key = f"target-{workspace.revision}"
     workspace.change(target=st.selectbox("Target", numeric, numeric.index(target), help=help, key=key))

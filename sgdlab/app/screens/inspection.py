@@ -87,7 +87,7 @@ def runs(results: Results, shown: NetworkRun) -> None:
         assert fit is not None
         scores = fit.model.scores
         rows[name] = {f"{part.title()} RMSE": found.rmse for part, found in scores.items()}
-        rows[name] |= {"Seconds to fit": fit.seconds, "Settings": describe(fit.model)}  # type: ignore[dict-item]
+        rows[name] |= {"Seconds to fit": round(fit.seconds, 3), "Settings": describe(fit.model)}  # type: ignore[dict-item]
     widgets.table(pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="Run")))
     if len(fits) > 1:
         chosen = st.selectbox("Show run", list(fits), list(fits).index(shown.name), width=260)

@@ -33,26 +33,18 @@ def first_fit(workspace: Workspace) -> None:
         st.page_link(page_named("predict"), label="Predict new rows")
 
 
-def cautions(workspace: Workspace) -> None:
-    for position, caution in enumerate(workspace.results.cautions):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(literal(caution.message), icon=":material/warning:")
-            cure = "Ignore" if caution.ignore else "Treat as missing" if caution.missing_codes else None
-            if cure and st.button(cure, key=f"caution-{position}"):
-                workspace.replace_setup(caution.applied_to(workspace.setup))
-                st.rerun()
-
-
 def target_and_relations(workspace: Workspace) -> None:
     results = workspace.results
     dataset, related = results.dataset, results.relations
     target = dataset.target.name
 
     def draw() -> list:
-        strengths = pd.Series({relation.encoder.name: relation.strength for relation in related})
+        strengths = pd.Series(
+            {relation.encoder.name: round(100 * relation.strength) for relation in related[:8]}
+        )
         return [
             target_histogram(dataset.actual[dataset.split.train], target),
-            bars(strengths, "Share of the variation explained alone", DATA),
+            bars(strengths, "% of the variation that it explains alone", DATA),
             *(relation_chart(relation, target, len(dataset.y)) for relation in related[:3]),
         ]
 

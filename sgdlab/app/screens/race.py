@@ -88,10 +88,13 @@ def outcome(workspace: Workspace, race: Race) -> None:
         _race_chart(workspace)
     with right:
         widgets.table(race.table())
+        by_advice: dict[str, list[Run]] = {}
         for run in race.runs:
             if run.diagnosis.verdict != "exact":
-                show = st.error if run.diverged else st.info
-                show(f"**{run.name}.** {literal(run.diagnosis.advice)}")
+                by_advice.setdefault(run.diagnosis.advice, []).append(run)
+        for advice, runs in by_advice.items():
+            show = st.error if runs[0].diverged else st.info
+            show(f"**{', '.join(run.name for run in runs)}.** {literal(advice)}")
 
 
 @st.fragment
@@ -177,4 +180,4 @@ def _offer_models(results: Results, race: Race) -> None:
         results.add_model(f"Ridge, λ = {number(settings.reg_weight)}", Job(lambda _: exact))
     for run in race.runs:
         if not run.diverged:
-            results.add_model(run.name, validation(run))
+            results.add_model(f"{run.name}, from Compare", validation(run))

@@ -83,7 +83,7 @@ def _show_board(board: pd.DataFrame, fits: dict[str, Fit]) -> None:
         title = f"Validation RMSE of {style.literal(fits[best].model.target.name, 24)}"
         widgets.chart(bars(board["Validation RMSE"], title, colours, "models"), "ranking")
     with right:
-        widgets.table(board, digits=3)
+        widgets.table(board, height="content")
         st.caption("Ranked on validation rows within the training set, so the test scores stay honest.")
 
 

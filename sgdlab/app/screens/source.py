@@ -42,7 +42,7 @@ def choose_source(workspace: Workspace) -> None:
         list(SAMPLES),
         index=None if workspace.sample is None else list(SAMPLES).index(workspace.sample),
         format_func=lambda name: SAMPLES[name].title,
-        placeholder="Choose a sample",
+        placeholder=f"Now using {workspace.name}",
         key=f"sample-{workspace.revision}",
     )
     if sample not in (None, workspace.sample):

@@ -33,12 +33,14 @@ def _editor(workspace: Workspace) -> None:
         start = None
         if choice.fit is not None:
             start = st.number_input(
-                "Start from row", 1, len(workspace.frame), None, placeholder="A typical row"
+                "Start from row", 1, len(workspace.frame), key=f"row-{workspace.revision}"
             )
         row = _typical_row(encoders) if start is None else _table_row(workspace.frame, start - 1, encoders)
-        editable = [encoder.name for encoder in encoders]
+        editable = model.preparation.column_names
         if len(editable) > MOST_BOXES:
-            editable = st.multiselect("Columns to edit", editable, editable[:6], select_all=False)
+            editable = st.multiselect(
+                "Columns to edit", editable, _strongest(workspace, editable), select_all=False
+            )
         with st.grid(2, min_column_width=150):
             for encoder in encoders:
                 if encoder.name in editable:
@@ -58,6 +60,11 @@ def _editor(workspace: Workspace) -> None:
         st.caption(
             f"Each column's share. They add up to the difference from the average row's {number(average, 4)}."
         )
+
+
+def _strongest(workspace: Workspace, names: list[str]) -> list[str]:
+    related = [relation.encoder.name for relation in workspace.results.relations[:6]]
+    return related if set(related) <= set(names) else names[:6]
 
 
 def _typical_row(encoders: list[Encoder]) -> dict[str, Any]:

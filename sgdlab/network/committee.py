@@ -12,6 +12,7 @@ from sgdlab.network.member import Member
 from sgdlab.network.recipe import Settings, stable_step
 from sgdlab.network.rows import Rows
 from sgdlab.network.validation import Split
+from sgdlab.training.loop import DIVERGENCE_FACTOR
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,26 @@ class Committee:
         self.best: Checkpoint | None = None
         self.validated = np.concatenate([split.validation for split in splits])
         self.targets = rows.targets[self.validated]
+        self._probe = rows.inputs_at(splits[0].training[:9])
         self._inputs = [rows.inputs_at(split.validation) for split in splits]
 
     def run_epoch(self) -> Iterator[float]:
         pairs = [pair for team in self.members for pair in zip(team, self.splits, strict=True)]
         for done, (member, split) in enumerate(pairs):
             for share in member.run_epoch(self.rows, split.training, self.settings, self.epoch):
+                if not member.loss <= DIVERGENCE_FACTOR:
+                    return
                 yield (done + share) / len(pairs)
         self.epoch += 1
 
     def losses(self) -> tuple[float, float | None]:
         losses = [member.loss for team in self.members for member in team]
         # The batches' losses were taken before the last step, which may itself have blown up.
-        finite = all(np.isfinite(team[0].weights[-1]) for team in self.members)
-        loss = self.unit * sum(losses) / len(losses) if finite else np.inf
+        first = self.members[0][0]
+        typical = np.sort(np.abs(outputs(first.weights, first.sizes, self._probe)))[len(self._probe) // 2]
+        if not (typical <= DIVERGENCE_FACTOR**0.5 and all(loss <= DIVERGENCE_FACTOR for loss in losses)):
+            return np.inf, None
+        loss = self.unit * sum(losses) / len(losses)
         return loss, self.unit * self.validate() if len(self.validated) else None
 
     def validate(self) -> float:

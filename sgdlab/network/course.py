@@ -54,14 +54,18 @@ class Course:
 
     def run(self, X: np.ndarray, y: np.ndarray, folds: Folds | None, callback: Callback | None) -> Result:
         """Go on to the end of the schedule, or until told to stop. Returns the best result of any call."""
+        interrupted = self.history.outcome == "stopped"
         committee = self._committee(Rows.of(X, y, self.units), folds)
         settings, size = self.plan.settings, len(self.members) * len(committee.splits)
         # In time order the validation rows are the latest, which the final network must not go without.
-        refit = folds is not None and folds.in_time_order and settings.reg_weight is None
+        refit = folds is not None and folds.in_time_order and self.plan.refit
         share = size / (size + (1 if refit else recipe.MERGE if size > 1 else 0))
 
         train(
-            committee, self.history, settings.epochs - self.epoch, self._stage(callback, "Training", 0, share)
+            committee,
+            self.history,
+            settings.epochs - self.epoch,
+            stage(callback, "Training", 0, share, self.history),
         )
         self.epoch, stopped = committee.epoch, self.history.outcome == "stopped"
         if not len(committee.validated):
@@ -81,17 +85,19 @@ class Course:
         )
         if not stopped and settings.reg_weight is None:
             name = "Refitting on all rows" if refit else "Merging into one network"
-            self._finish = Finish(committee, X, y, self.units, self._stage(callback, name, share, 1))
+            self._finish = Finish(committee, X, y, self.units, stage(callback, name, share, 1, self.history))
             try:
                 blend, blended = self._finish.choose(self.plan.with_ridge, alone=refit)
-                weights, predictions = self._finish.network(blend, refit), blended
+                weights, predictions = self._finish.network(blend, refit, len(self.history)), blended
             except CancelledError:
                 self.history.outcome = "stopped"
             finally:
                 self._finish = None
 
         loss = float(np.square(predictions - committee.targets).mean())
-        if self.result is None or loss <= self.result.loss:
+        completed = interrupted and self.history.outcome == "finished"
+        # A stopped run's result also gives way to the finished one that merely equals it.
+        if self.result is None or loss < self.result.loss or (loss == self.result.loss and completed):
             predictions = self.units.target_mean + self.units.target_scale * predictions.astype(np.float64)
             self.result = Result(
                 weights, self.members[leader][0].reg_weight, committee.validated, predictions, loss
@@ -115,11 +121,14 @@ class Course:
         committee.epoch, committee.best = self.epoch, self.best
         return committee
 
-    def _stage(self, callback: Callback | None, name: str, start: float, end: float) -> Callback:
-        """A callback that reports one stage's progress as part of the whole fit's."""
 
-        def report(progress: Progress) -> bool | None:
-            fraction = min(start + (end - start) * progress.fraction, end)
-            return callback is not None and callback(Progress(fraction, name, self.history))
+def stage(
+    callback: Callback | None, name: str, start: float, end: float, history: History | None = None
+) -> Callback:
+    """A callback that reports one stage's progress as part of a whole."""
 
-        return report
+    def report(progress: Progress) -> bool | None:
+        fraction = min(start + (end - start) * progress.fraction, end)
+        return callback is not None and callback(Progress(fraction, name, history))
+
+    return report

@@ -29,7 +29,8 @@ def _misfit(
     estimator: SigmoidNetwork, inputs: np.ndarray, targets: np.ndarray, y: np.ndarray, linear_loss: float
 ) -> Finding | None:
     history = estimator.history_
-    training_loss = float(np.mean((estimator.predict(inputs) - targets) ** 2))
+    predictions = estimator.weights_.predict(inputs)
+    training_loss = float(np.mean((predictions - targets) ** 2))
     errors = (estimator.held_out_predictions_ - y) ** 2
     errors = errors[~np.isnan(errors)]
     loss = errors.mean() if len(errors) else training_loss
@@ -53,11 +54,24 @@ def _misfit(
             f"others. {_more_penalty(estimator)}",
         )
     if trails_linear:
-        return Finding(
-            "underfitting",
-            f"The network underfits: it does worse than the linear model. {_more_capacity(estimator)}",
-        )
-    return None
+        symptom = "it does worse than the linear model"
+    elif estimator.reg_weight != "auto" and predictions.std() < 0.03 * history.initial_loss**0.5:
+        symptom = "it predicts nearly the same value for every row"
+    elif _cut_short(estimator):
+        symptom = "its validation error was still falling fast at the end"
+    else:
+        return None
+    return Finding("underfitting", f"The network underfits: {symptom}. {_more_capacity(estimator)}")
+
+
+def _cut_short(estimator: SigmoidNetwork) -> bool:
+    """A decaying step always ends on a fall, so only a run at full step is judged."""
+    history = estimator.history_
+    curve, half = history.validation_loss, len(history) // 2
+    at_full_step = history.outcome == "stopped" or estimator.settings_["schedule"] == "constant"
+    if not (at_full_step and curve and half):
+        return False
+    return min(curve[:half]) - min(curve[half:]) > 0.3 * min(curve[:half]) + 0.01 * history.initial_loss
 
 
 def _more_penalty(estimator: SigmoidNetwork) -> str:

@@ -9,10 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sgdlab.errors import InputError
-from sgdlab.limits import MAX_NETWORK_WEIGHTS, require_memory
 from sgdlab.network.course import Course
-from sgdlab.network.forward import Sizes, weight_count
-from sgdlab.network.recipe import Plan, plan
+from sgdlab.network.recipe import plan, refuse_if_too_large
+from sgdlab.network.rows import check_rows
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.checks import check_choice, check_flag, check_number, prediction_array, training_arrays
 from sgdlab.training.folds import Folds
@@ -21,7 +20,6 @@ from sgdlab.training.optimisers import METHODS
 from sgdlab.training.scaling import column_scaling
 from sgdlab.training.schedules import SCHEDULES
 
-FEWEST_ROWS = 5
 NUMBERS = {"step_size": float, "epochs": int, "batch_size": int, "reg_weight": float}
 
 
@@ -73,7 +71,7 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
         X, y = self._checked(X, y)
         sizes = X.shape[1], int(self.m), int(self.k)
         chosen = plan(len(X), sizes, given)
-        _refuse_if_too_large(sizes, chosen, len(X))
+        refuse_if_too_large(sizes, chosen, len(X))
         rng = np.random.default_rng(self.random_state)
         if folds is None and not NUMBERS.keys() <= given.keys():
             folds = _random_folds(len(X), rng)
@@ -139,10 +137,7 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
 
     def _checked(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         X, y = training_arrays(self, X, y)
-        if len(X) < FEWEST_ROWS:
-            raise InputError(
-                f"A network needs at least {FEWEST_ROWS} rows, but X has {len(X)} sample rows. Add more."
-            )
+        check_rows(len(X))
         return X, y
 
     def _given_settings(self) -> dict[str, Any]:
@@ -169,12 +164,3 @@ def _random_folds(rows: int, rng: np.random.Generator) -> Folds:
 def _fingerprint(X: np.ndarray, y: np.ndarray, folds: Folds | None) -> list[int]:
     parts = [X[:: 1 + X.size // 100_000], y, *([] if folds is None else [folds.ids])]
     return [zlib.crc32(np.ascontiguousarray(part).data) for part in parts]
-
-
-def _refuse_if_too_large(sizes: Sizes, chosen: Plan, rows: int) -> None:
-    what, cure = "A {:,}×{:,}×{:,}×1 network".format(*sizes), "Use fewer units or fewer columns."
-    weights = weight_count(sizes)
-    if weights > MAX_NETWORK_WEIGHTS:
-        raise InputError(f"{what} has {weights:,} weights, and the limit is {MAX_NETWORK_WEIGHTS:,}. {cure}")
-    members = len(chosen.priors) * chosen.folds
-    require_memory(weights * (20 * members + 40) + 2048 * sum(sizes) + 40 * rows, what, cure)

@@ -12,7 +12,7 @@ from sgdlab.network.committee import Committee, best_blend
 from sgdlab.network.descent import outputs
 from sgdlab.network.member import Member
 from sgdlab.network.merging import lessons
-from sgdlab.network.recipe import MERGE, Settings
+from sgdlab.network.recipe import MERGE, Settings, stable_step
 from sgdlab.network.rows import Rows, Units
 from sgdlab.network.validation import every_row
 from sgdlab.network.weights import NetworkWeights
@@ -38,18 +38,19 @@ class Finish:
     def choose(self, with_ridge: bool, alone: bool) -> tuple[np.ndarray, np.ndarray]:
         """The candidates to learn from, and their held-out predictions. Ridge is numbered after the priors."""
         candidates, targets = self.best.predictions, self.committee.targets
+        with_ridge = with_ridge and min(len(split.training) for split in self.committee.splits) >= 3
         if with_ridge:
             line = ridge.held_out_predictions(self.X, self.y, self.committee.splits, self.units, self._pause)
             candidates = np.vstack([candidates, line])
         blend, _ = best_blend(candidates, targets, alone)
-        if with_ridge:
+        if with_ridge and best_blend(candidates, targets, alone=True)[0][0] == len(candidates) - 1:
             # The best of many blends always looks a little better than it is.
             gain = (line - targets) ** 2 - (candidates[blend].mean(axis=0) - targets) ** 2
             if gain.mean() <= SE * gain.std() / len(gain) ** 0.5:
                 blend = np.array([len(candidates) - 1])
         return blend, candidates[blend].mean(axis=0)
 
-    def network(self, blend: np.ndarray, refit: bool) -> NetworkWeights:
+    def network(self, blend: np.ndarray, refit: bool, epochs: int) -> NetworkWeights:
         """One network that predicts as the `blend` does; with `refit`, having trained on all rows."""
         priors = [prior for prior in blend if prior < len(self.best.weights)]
         line = None
@@ -63,13 +64,22 @@ class Finish:
         self.student = student = deepcopy(self.committee.members[priors[-1]][0])
         student.restart_from(self.best.weights[priors[-1]][0])
         teams = [self.best.weights[prior] for prior in priors]
+        settings = self.committee.settings
+        settings = replace(
+            settings,
+            schedule="decay",
+            epochs=epochs,
+            step_size=min(settings.step_size, stable_step(settings.method, self.sizes, 0)),
+        )
         if refit:
-            self._train(student, self.committee.rows, self.committee.settings)
+            self._train(student, self.committee.rows, settings)
         elif len(blend) * len(teams[0]) > 1:
-            self._merge(student, teams, line)
+            self._merge(student, teams, line, settings)
         return self.units.export(student.weights, self.sizes)
 
-    def _merge(self, student: Member, teams: list[list[np.ndarray]], line: ridge.Ridge | None) -> None:
+    def _merge(
+        self, student: Member, teams: list[list[np.ndarray]], line: ridge.Ridge | None, settings: Settings
+    ) -> None:
         def teacher(X: np.ndarray, inputs: np.ndarray) -> np.ndarray:
             opinions = [
                 np.mean([outputs(weights, self.sizes, inputs) for weights in team], axis=0) for team in teams
@@ -78,12 +88,11 @@ class Finish:
 
         weights = len(teams) * len(teams[0]) * student.weights.size
         rows = lessons(self.X, self.units, teacher, weights, student.rng, self._pause)
-        settings = self.committee.settings
         steps = MERGE * settings.epochs * ceil(len(self.X) / settings.batch_size)
         batch_size = max(settings.batch_size, 64)
         epochs = ceil(steps * min(batch_size, len(self.X)) / len(rows))
         student.strength = STUDENT
-        self._train(student, rows, replace(settings, schedule="decay", epochs=epochs, batch_size=batch_size))
+        self._train(student, rows, replace(settings, epochs=epochs, batch_size=batch_size))
 
     def _train(self, student: Member, rows: Rows, settings: Settings) -> None:
         history = History(initial_loss=1)

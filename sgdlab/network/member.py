@@ -7,7 +7,7 @@ import numpy as np
 
 from sgdlab.network.descent import descend
 from sgdlab.network.forward import Sizes, layers_of, weight_count
-from sgdlab.network.recipe import Prior, Settings
+from sgdlab.network.recipe import Prior, Settings, row_work
 from sgdlab.network.rows import Rows, Units
 from sgdlab.training.batches import shuffle
 from sgdlab.training.optimisers import initial_state
@@ -16,6 +16,7 @@ from sgdlab.training.schedules import step_sizes
 STRETCH_WORK = 2e8  # weights × rows in one kernel call: about 20 ms
 UPDATE_ROWS = 16  # updating the weights costs as much as this many rows
 WARM_UP = 0.05
+RAMP = 0.2
 I1, I2, I3 = 3, 4, 0.5
 
 
@@ -26,6 +27,7 @@ class Member:
         self.optimiser = initial_state(method, self.weights)
         self.loss = 1.0  # over the last epoch's batches, on the standardised target
         self.reg_weight = 0.0
+        self.epochs_done = 0
 
     def initialise(self, prior: Prior, sample: np.ndarray, units: Units) -> None:
         """Random weights, wide enough that the sigmoids bend within the range of the `sample` inputs."""
@@ -63,10 +65,12 @@ class Member:
         sizes = step_sizes(settings.schedule, settings.step_size, steps, total, warm_up)
         # A prior belief weighs against the data in proportion to the noise, for which the loss stands in.
         following_noise = self.strength * min(self.loss, 1) / len(order)
+        # It comes in gradually, or it would flatten the network before that had found the signal.
+        following_noise *= min(1, (self.epochs_done + 1) / (RAMP * settings.epochs))
         self.reg_weight = following_noise if settings.reg_weight is None else settings.reg_weight
 
         vectors = self.weights, np.empty_like(self.weights), np.empty_like(self.weights)
-        stretch = ceil(STRETCH_WORK / (self.weights.size + 500) / (1 + UPDATE_ROWS / batch_size))
+        stretch = ceil(STRETCH_WORK / row_work(self.sizes) / (1 + UPDATE_ROWS / batch_size))
         squared_error = 0.0
         for start in range(0, len(order), stretch):
             chosen, place = rows.stretch(order[start : start + stretch]), (start, len(order), batch_size)
@@ -76,6 +80,7 @@ class Member:
             done = min(start + stretch, len(order))
             self.loss = squared_error / done
             yield done / len(order)
+        self.epochs_done += 1
 
 
 def _aligned_zeros(size: int) -> np.ndarray:

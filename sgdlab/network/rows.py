@@ -13,6 +13,14 @@ from sgdlab.training.scaling import column_scaling
 
 SAMPLE_VALUES = 40_000  # enough to place the quantiles
 COPY_VALUES = 4_000_000  # a larger table is scaled a stretch at a time instead of being copied
+FEWEST_ROWS = 5
+
+
+def check_rows(count: int) -> None:
+    if count < FEWEST_ROWS:
+        raise InputError(
+            f"A network needs at least {FEWEST_ROWS} rows, but X has {count} sample(s). Add rows."
+        )
 
 
 @dataclass(frozen=True)
@@ -42,12 +50,14 @@ class Units:
         sample = np.sort(X[np.random.default_rng(0).choice(len(X), count, replace=False)], axis=0)
         graded = ((low < sample) & (sample < high)).any(axis=0) & (spread > 0)
 
-        # Halfway between the standard deviation and the middle rows' spread, a long tail squashes neither
-        # the middle nor itself. Dummies step by 2: standardised, a rare one would be an outlier.
+        # Halfway between the spread of the middle rows and that of nearly all, a long tail squashes
+        # neither the middle nor itself. Dummies step by 2: standardised, a rare one would be an outlier.
         below, median, above = sample[[int(share * count) for share in (0.16, 0.5, 0.84)]]
-        robust = graded & (above > below)
-        middle = np.maximum((above - below) / 2, spread / 20)
-        scale = np.select([robust, graded], [np.sqrt(spread) * np.sqrt(middle), spread], (high - low) / 2)
+        ends = 1 + count // 200
+        tamed = np.clip(sample, sample[ends], sample[-1 - ends]).std(axis=0)
+        middle = np.maximum((above - below) / 2, tamed / 20)
+        robust = graded & (above > below) & (tamed > 0)
+        scale = np.select([robust, graded], [np.sqrt(tamed) * np.sqrt(middle), spread], (high - low) / 2)
         scale = np.where(spread > 0, scale, np.maximum(np.abs(mean), 1))
         centre = np.where(robust, median, mean)
         return cls(centre, scale, spread > 0, graded, float(target.mean[0]), float(target.spread[0]))

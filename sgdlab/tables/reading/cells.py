@@ -54,7 +54,10 @@ class Cells:
     def used(self) -> np.ndarray:
         """The values that some row has, which is quicker to find than their counts."""
         used = np.zeros(len(self.values), bool)
-        used[self.codes] = True
+        for start in range(
+            0, len(self.codes), 2**15
+        ):  # NumPy widens the codes, which in pieces stays in cache
+            used[self.codes[start : start + 2**15]] = True
         return used
 
     @cached_property

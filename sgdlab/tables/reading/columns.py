@@ -5,11 +5,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.limits import require_memory
+from sgdlab.limits import MB, require_memory
 from sgdlab.phrases import counted
 from sgdlab.tables.reading.cells import Cells, is_text
 from sgdlab.tables.reading.column import Column, Habits
 from sgdlab.tables.reading.dates import DATE, read_dates
+from sgdlab.tables.reading.grid import require_unpacked_size
 from sgdlab.tables.reading.numbers import read_numbers, reason_for_text
 from sgdlab.tables.reading.options import ColumnFormat, Kind, Mark
 from sgdlab.tables.reading.plain import read_plain, stored_numbers, would_lose_digits
@@ -123,14 +124,19 @@ def _text(cells: Cells) -> Column:
     rows = len(cells.codes)
 
     values = pc.if_else(missing | ~cells.used, None, cells.values)
+    lengths = pc.binary_length(cells.values).to_numpy()
+    if int(lengths.max()) * rows > 100 * MB:  # Parquet can repeat a long text at no cost
+        require_unpacked_size(size := int(lengths @ cells.counts))
+        require_memory(size, "A column of text", USE_LESS)
     if rows >= CATEGORY_ROWS and len(values) <= rows / 4:
         levels = pd.Categorical(as_strings(values))
         return Column(
-            pd.Categorical.from_codes(levels.codes.take(cells.codes), dtype=levels.dtype, validate=False),
+            pd.Categorical.from_codes(
+                pc.take(levels.codes, cells.codes).to_numpy(zero_copy_only=False, writable=True),
+                dtype=levels.dtype,
+                validate=False,
+            ),
             ColumnFormat("text"),
             remarks,
         )
-    require_memory(
-        float(pc.binary_length(cells.values).to_numpy() @ cells.counts), "A column of text", USE_LESS
-    )
     return Column(as_strings(values.cast(pa.large_string()).take(cells.codes)), ColumnFormat("text"), remarks)

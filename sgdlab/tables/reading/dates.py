@@ -14,6 +14,7 @@ from sgdlab.tables.reading.options import ColumnFormat
 from sgdlab.tables.reading.spellings import date_spelling
 
 DATE = np.dtype("datetime64[us]")
+MAX_SPELLINGS = 40  # in one column, commonest first; each takes a pass over it
 _ORDER_NAMES = {True: "day first", False: "month first"}
 _DIGITS_ONLY = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?<!to.)date(?![a-z])|datum|fecha)|(?<!To)Date(?![a-z])")
@@ -56,7 +57,7 @@ def holds_dates_as_numbers(name: str, column: Column) -> bool:
 def _parse(cells: Cells, spellings: list[str | None], day_first: bool) -> np.ndarray:
     dates = np.full(len(cells.values), "NaT", DATE)
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
-    for spelling in dict.fromkeys(filter(None, spellings)):
+    for spelling in list(dict.fromkeys(filter(None, spellings)))[:MAX_SPELLINGS]:
         chosen = cells.shapes.where([other == spelling for other in spellings])
         texts = cells.narrow.filter(chosen)
         if spelling.startswith("%Y-%m-%d"):

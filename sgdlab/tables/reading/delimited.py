@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from sgdlab.tables.reading.header import Header, find_header
 from sgdlab.tables.reading.notes import describe_lines, on_lines
 from sgdlab.tables.reading.options import ReadOptions
 from sgdlab.tables.reading.parsing import parse_body
-from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records
+from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, start_of
 from sgdlab.tables.reading.separator import SEPARATOR_NAMES, declared_separator, find_separator
 from sgdlab.tables.reading.spellings import kind_of
 
@@ -31,9 +32,9 @@ _BLANK_START = re.compile(rb"[\s,;]*[\r\n]")
 def read_delimited(text: bytes, options: ReadOptions, notes: list[str], *, as_typed: bool) -> Grid:
     """The table in UTF-8 text. With `as_typed`, every column stays text."""
     for name, start in _NOT_A_TABLE.items():
-        if start.match(text[:1000]):
+        if start.match(text, start_of(text), 1000):
             raise InputError(f"The file holds {name}, not a table. Save it as CSV, Excel or Parquet.")
-    blank = _BLANK_START.match(text)
+    blank = _BLANK_START.match(text, start_of(text))
     head = first_lines(text, blank.end() if blank else 0) or [""]
     declared = declared_separator(head[0])
     separator = options.separator or declared or find_separator(head)
@@ -71,7 +72,7 @@ def _first_records(text: bytes, separator: str, header_line: int) -> list[Record
     """Enough records that are not blank to find the header among."""
     first: list[Record] = []
     cells = 0
-    for record in read_records(lines_of(text), separator):
+    for record in read_records(islice(lines_of(text), min(header_line, len(text)) + 100_000), separator):
         if any(map(str.strip, record.cells)) and (len(first) < 1000 or record.line >= header_line):
             first.append(record)
             cells += len(record.cells)

@@ -45,6 +45,8 @@ def count_data_rows(body: Body, header: Header) -> int:
 
 def _start_of_next_table(body: Body, header: Header) -> int:
     """The first row of other names after an empty line, or else the end."""
+    if body.lines[-1] - body.lines[0] < len(body.lines):
+        return len(body.lines)
     profile, gaps = header.profile, np.diff(body.lines)
     names = profile.values(Record(header.line, header.cells))
     for row in np.flatnonzero(gaps > 1)[:50] + 1:

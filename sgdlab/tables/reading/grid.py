@@ -47,7 +47,8 @@ def require_unpacked_size(size: int) -> None:
 
 
 def clean_name(cell: str) -> str:
-    name = re.sub(r"\s*[\r\n]\s*", " ", unicodedata.normalize("NFC", cell).strip(PADDING))
+    lines = unicodedata.normalize("NFC", cell).strip(PADDING).splitlines()
+    name = " ".join(filter(None, map(str.strip, lines)))
     return re.sub(FORMULA_GUARD, r"\1", name)
 
 

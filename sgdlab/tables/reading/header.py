@@ -19,7 +19,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%‰]|[°µ]\S*|\S{1,4}/\S{1,4}|[kcmn]?[mgsl][23²³]?|[kM]?(Wh?|Hz|Pa)|[CFKVA]|mV|mA|hPa|bar|pp[mb]"
     r"|(year|day|hour|min|sec|unit|lb)s?|deg[CF]?|ft|mph|rpm|pcs|count"
 )
-_DETAIL = re.compile(r"#.+|.*:( .*)?")  # as in "# made by" and "Exported: today"
+_DETAIL = re.compile(r"#.+|.*:( .*)?", re.DOTALL)  # as in "# made by" and "Exported: today"
 _YEAR = re.compile(r"(18|19|20)\d\d")
 
 

@@ -19,7 +19,7 @@ from sgdlab.tables.reading.body import Body
 from sgdlab.tables.reading.grid import require_room
 from sgdlab.tables.reading.options import Mark
 from sgdlab.tables.reading.plain import plain_type
-from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, spread
+from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, spread, start_of
 from sgdlab.training.threads import map_in_threads
 
 LARGE = 4 * MB
@@ -28,7 +28,7 @@ LARGE = 4 * MB
 def parse_body(text: bytes, line: int, separator: str, as_text: list[bool], *, is_tidy: bool) -> Body:
     """The rows from `line` on. Arrow is tried only if the top of the file `is_tidy`."""
     width = len(as_text)
-    offset = sum(len(above.encode()) for above in islice(lines_of(text), line - 1))
+    offset = start_of(text) + sum(len(above.encode()) for above in islice(lines_of(text), line - 1))
     blocks = cut_blocks(text, offset, line, width)
     require_room(sum(len(block.lines) for block in blocks), width, len(text))
     if is_tidy and len(text) > LARGE and not all(as_text):

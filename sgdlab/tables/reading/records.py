@@ -1,5 +1,6 @@
 """Text → rows of cells with their line numbers, forgiving of stray quotes."""
 
+import codecs
 import csv
 import io
 from collections import Counter, deque
@@ -11,6 +12,7 @@ from sgdlab.errors import InputError
 from sgdlab.limits import MAX_COLUMNS
 
 LONGEST_LINE = 2**22
+MOST_LINES_IN_A_ROW = 5000
 
 
 class Record(NamedTuple):
@@ -24,10 +26,15 @@ class Record(NamedTuple):
         return [cell for cell in map(str.strip, self.cells) if cell]
 
 
+def start_of(text: bytes) -> int:
+    """The offset of the first line, which is after any byte-order mark."""
+    return len(codecs.BOM_UTF8) if text.startswith(codecs.BOM_UTF8) else 0
+
+
 def lines_of(text: bytes, offset: int = 0) -> Iterator[str]:
     """The lines from a byte offset on, each with its own line end."""
     stream = io.BytesIO(text)
-    stream.seek(offset)
+    stream.seek(offset or start_of(text))
     reader = io.TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
     while line := reader.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
@@ -58,6 +65,8 @@ def read_records(lines: Iterable[str], separator: str, first_line: int = 1) -> I
     def feed() -> Iterator[str]:
         while line := put_back.popleft() if put_back else next(unread, ""):
             taken.append(line)
+            if len(taken) > MOST_LINES_IN_A_ROW:
+                raise csv.Error
             yield line
 
     number = first_line
@@ -69,9 +78,13 @@ def read_records(lines: Iterable[str], separator: str, first_line: int = 1) -> I
                 taken.clear()
             return
         except csv.Error:
-            yield Record(number, _mended(taken[0].rstrip("\r\n"), separator), mended=True)
-            number += 1
-            put_back.extendleft(reversed(taken[1:]))
+            # The lines that the quote swallowed get another turn; if many, each by itself, to bound the work.
+            alone = len(taken) - 1 if len(taken) > 10 else 1
+            for i, line in enumerate(taken[:alone]):
+                is_broken = i == 0 or line.count('"') % 2 == 1
+                yield Record(number + i, _mended(line.rstrip("\r\n"), separator), mended=is_broken)
+            number += alone
+            put_back.extendleft(reversed(taken[alone:]))
             taken.clear()
 
 
@@ -81,7 +94,7 @@ def _mended(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True, escapechar=escape))
     except csv.Error:  # a cell longer than the csv module allows
         return line.split(separator)
-    if not cells[-1].endswith("\n"):
+    if not cells or not cells[-1].endswith("\n"):
         return cells
     return [*cells[:-1], *f'"{cells[-1][:-1]}'.split(separator)]  # the open quote is a plain character
 

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+import pyarrow as pa
+
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_FILE_BYTES, MB, require_memory
 from sgdlab.phrases import counted
@@ -63,20 +66,20 @@ def _require_size(size: int) -> None:
 
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes, str]:
-    """The text as valid UTF-8 without a byte-order mark, and the encoding that it had."""
+    """The text as valid UTF-8, and the encoding that it had."""
     is_ascii = data.isascii()
     # Plain ASCII tells nothing, so the encoding is judged from where that ends, however late in the file.
     start = (
         0 if is_ascii else _BLOCK * next(i for i, block in enumerate(_blocks(data)) if not block.isascii())
     )
     encoding = encoding or _encoding_of(data[start : start + 3 * _BLOCK])
-    if is_ascii and encoding == "utf-8":
+    if encoding in ("utf-8", "utf-8-sig") and (is_ascii or _is_utf8(data)):  # spares a copy of the file
         return data, encoding
     require_memory(2 * len(data), "Decoding the file", USE_LESS)
     text = io.BytesIO()
     try:
         for piece in codecs.iterdecode(_blocks(data), encoding, "replace"):
-            text.write((piece if text.tell() else piece.removeprefix("\ufeff")).encode(errors="replace"))
+            text.write(piece.encode(errors="replace"))
     except UnicodeError:
         raise InputError(f"The file is not {encoding} text. Choose another encoding.") from None
     utf8 = text.getvalue()
@@ -99,6 +102,15 @@ def _encoding_of(data: bytes) -> str:
             "Use a CSV, Excel or Parquet file, unpacked if it came in an archive."
         )
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _is_utf8(data: bytes) -> bool:
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    try:
+        pa.StringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _blocks(data: bytes) -> Iterator[bytes]:

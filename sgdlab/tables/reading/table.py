@@ -64,7 +64,10 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> pd.DataFra
     cells = {}
     for name in grid.names:
         column = grid.columns.pop(0)
-        cells[name] = as_strings(column) if is_text(column) else convert_column(column, ColumnFormat()).values
+        stored = ColumnFormat("text" if is_text(column) else None)
+        cells[name] = (
+            as_strings(column) if column.type == pa.string() else convert_column(column, stored).values
+        )
     return _frame(cells)
 
 

@@ -63,9 +63,10 @@ def _write(sheet: CalamineSheet, most_bytes: int) -> bool:
     """Write one line for each row of the sheet, and say whether merged cells were filled in."""
     left = sheet.start[1] if sheet.start else 0
     merges: dict[int, list[tuple[int, int]]] = {}
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or []:
-        if bottom > top and 0 <= column - left < sheet.width:
-            merges.setdefault(top, []).append((column - left, bottom))
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            if bottom > top and 0 <= column - left < sheet.width:
+                merges.setdefault(top, []).append((column - left, bottom))
     carried: dict[int, tuple[str, int]] = {}
     with io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", errors="replace", newline="") as out:
         writer = csv.writer(out, lineterminator="\n")

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -82,6 +83,19 @@ def test_the_first_sheet_with_a_table_is_read_unless_another_is_chosen():
         read_table(data, ReadOptions(sheet="Other"))
     with pytest.raises(InputError, match="empty"):
         read_table(data, ReadOptions(sheet="Empty"))
+
+
+def test_an_opendocument_sheet():
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = "".join(
+        f"<table:table-row>{cell.format(a)}{cell.format(b)}</table:table-row>" for a, b in [(1, 2.5), (3, 4)]
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    assert read_table(file).frame.to_numpy().tolist() == [[1, 2.5], [3, 4]]
 
 
 def test_parquet_keeps_its_types():

@@ -295,6 +295,12 @@ def test_an_unclosed_quote_swallows_no_rows(before):
     assert f"out of place on lines {before + 2} and {before + 5}" in said(table)
 
 
+def test_an_unclosed_quote_far_from_the_next_swallows_no_rows():
+    table = read('a,b\n1,"big\n' + "2,x\n\n" * 4000 + '3,"y, z"\n')
+    assert columns(table)["a"] == [1, *[2] * 4000, 3]
+    assert "out of place on line 2." in said(table)
+
+
 def test_quotes_escaped_with_a_backslash():
     assert columns(read('a,b\n"say \\"hi, you\\"",1\nx,2\n'))["a"] == ['say "hi, you"', "x"]
 

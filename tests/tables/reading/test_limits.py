@@ -54,7 +54,7 @@ def parquet_of(columns):
 
 
 def long_text_in_every_row():
-    return pa.DictionaryArray.from_arrays(np.zeros(9000, np.int32), ["x" * 10**6])
+    return pa.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), ["x" * 10**6])
 
 
 BOMBS = {
@@ -81,8 +81,20 @@ def test_a_small_file_cannot_take_all_memory(name, tmp_path):
         [sys.executable, "-c", CAPPED, path], capture_output=True, text=True, timeout=60, check=True
     )
     refusal, megabytes = done.stdout.splitlines()
-    assert "memory" in refusal or "longer than" in refusal
+    assert any(cause in refusal for cause in ("memory", "longer than", "unpacks"))
     assert int(megabytes) < 150
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"a,b\n" + b'x","y\n' * 50_000, b"a" + b" " * 130_000 + b"b,c\n1,2\n", b"\n" * (20 * MB)],
+    ids=["every line reopens a quote", "a name full of spaces", "nothing but empty lines"],
+)
+def test_text_that_invites_endless_work_comes_to_an_end(data):
+    code = (
+        "import sys, sgdlab\ntry: sgdlab.read_table(sys.stdin.buffer.read())\nexcept sgdlab.InputError: pass"
+    )
+    assert subprocess.run([sys.executable, "-c", code], input=data, timeout=60, check=False).returncode == 0
 
 
 def test_the_file_size_limit(tmp_path):

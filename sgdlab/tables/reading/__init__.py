@@ -1,9 +1,7 @@
 """Read the table in a file, however it was exported.
 
-source      bytes in, as UTF-8 text; workbook and parquet open the other formats
-delimited   text → a grid of cells: separator, header, parsing (in blocks), then footer
-    columns     cells → a column: plain numbers at once, others by numbers and dates, the rest as text
-table       the two public calls, which join those steps
+`table` joins the steps: `source` loads the bytes; `text`, `workbook` or `parquet` finds the `grid` of
+cells in them; and `values` turns each column of cells into numbers, dates or text.
 """
 
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions

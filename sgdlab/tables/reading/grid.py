@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, MB, require_memory
-from sgdlab.tables.reading.cells import FORMULA_GUARD, PADDING
 from sgdlab.tables.reading.notes import listed
 from sgdlab.tables.reading.options import Mark, ReadOptions
 from sgdlab.tables.reading.source import USE_LESS
+from sgdlab.tables.reading.values.cells import FORMULA_GUARD, PADDING
 
 # A cell is held twice for a moment, once as parsed and once in the frame.
 BYTES_PER_CELL = 16

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sgdlab.phrases import counted, shortened
-from sgdlab.tables.reading.records import Record
 
 MAX_COLUMN_NOTES = 40
 
@@ -23,13 +22,6 @@ def listed(items: Sequence[Any], show: Callable[[Any], str] = quoted, most: int 
 
 def on_lines(lines: Sequence[int]) -> str:
     return f"line{'' if len(lines) == 1 else 's'} {listed(lines, str, most=10)}"
-
-
-def describe_lines(records: list[Record], side: str, lines: Sequence[int] | None = None) -> str:
-    """The lines on one side of the table, with the text of the first few."""
-    texts = ", ".join(quoted(" ".join(record.filled[:9]), 60) for record in records[:3])
-    lines = [record.line for record in records] if lines is None else lines
-    return f"{on_lines(lines)} {side} the table: {texts}{' and more' if len(lines) > 3 else ''}"
 
 
 def column_notes(remarks: dict[str, list[str]]) -> list[str]:

@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from sgdlab.tables.reading.cells import is_text
-from sgdlab.tables.reading.column import Column, Habits
-from sgdlab.tables.reading.columns import as_strings, convert_column
-from sgdlab.tables.reading.dates import holds_dates_as_numbers
-from sgdlab.tables.reading.delimited import read_delimited
 from sgdlab.tables.reading.grid import Grid
 from sgdlab.tables.reading.notes import column_notes
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions
 from sgdlab.tables.reading.source import Source, as_utf8, load
+from sgdlab.tables.reading.text.delimited import read_delimited
+from sgdlab.tables.reading.values.cells import is_text
+from sgdlab.tables.reading.values.column import Column, Habits
+from sgdlab.tables.reading.values.convert import as_strings, convert_column
+from sgdlab.tables.reading.values.dates import holds_dates_as_numbers
 from sgdlab.tables.reading.workbook import OLD_EXCEL, ZIP, read_sheet
 from sgdlab.training.threads import map_in_threads
 

@@ -6,7 +6,8 @@ import io
 import pandas as pd
 import pytest
 
-from sgdlab.tables.reading import ColumnFormat, ReadOptions, blocks, parsing, read_cells, read_table
+from sgdlab.tables.reading import ColumnFormat, ReadOptions, read_cells, read_table
+from sgdlab.tables.reading.text import blocks, parsing
 
 
 def file_of(cells, separator=","):

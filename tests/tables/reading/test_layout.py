@@ -5,7 +5,8 @@ import io
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ReadOptions, blocks, read_cells, read_table
+from sgdlab.tables.reading import ReadOptions, read_cells, read_table
+from sgdlab.tables.reading.text import blocks
 
 PLAIN = {"name": ["Ann", "Bob", "Cy"], "age": [31, 47, 25], "pay": [10.5, 20.25, 7.0]}
 HEADER = "name,age,pay\n"

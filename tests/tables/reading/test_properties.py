@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 from sgdlab import InputError
-from sgdlab.tables.reading import ColumnFormat, ReadOptions, blocks, parsing, read_cells, read_table
+from sgdlab.tables.reading import ColumnFormat, ReadOptions, read_cells, read_table
+from sgdlab.tables.reading.text import blocks, parsing
 from sgdlab.tables.writing import write_csv, write_xlsx
 
 ROUNDS = int(os.environ.get("SGDLAB_FUZZ_ROUNDS", 150))

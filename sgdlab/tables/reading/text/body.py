@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from sgdlab.tables.reading.options import Mark
-from sgdlab.tables.reading.records import Record
+from sgdlab.tables.reading.text.records import Record
 
 
 @dataclass

@@ -7,8 +7,8 @@ width and also leaves whole cells: 1;0,5 splits into two numbers at ";" but into
 import re
 from statistics import fmean
 
-from sgdlab.tables.reading.records import read_records, spread, usual_width
-from sgdlab.tables.reading.spellings import kind_of
+from sgdlab.tables.reading.text.records import read_records, spread, usual_width
+from sgdlab.tables.reading.values.spellings import kind_of
 
 SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
 _DECLARED = re.compile(r'"?sep=([^"\r\n\0])"?[,;\s]*', re.IGNORECASE)

@@ -4,12 +4,13 @@ import codecs
 import csv
 import io
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_COLUMNS
+from sgdlab.tables.reading.notes import on_lines, quoted
 
 LONGEST_LINE = 2**22
 MOST_LINES_IN_A_ROW = 5000
@@ -108,3 +109,10 @@ def usual_width(records: Iterable[Record]) -> int:
 def spread(items: list, most: int) -> list:
     """At most `most` items, taken evenly."""
     return items[:: -(-len(items) // most) or 1]
+
+
+def describe_lines(records: list[Record], side: str, lines: Sequence[int] | None = None) -> str:
+    """The lines on one side of the table, with the text of the first few."""
+    texts = ", ".join(quoted(" ".join(record.filled[:9]), 60) for record in records[:3])
+    lines = [record.line for record in records] if lines is None else lines
+    return f"{on_lines(lines)} {side} the table: {texts}{' and more' if len(lines) > 3 else ''}"

@@ -7,15 +7,15 @@ import pyarrow.compute as pc
 
 from sgdlab.limits import MB, require_memory
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.cells import Cells, is_text
-from sgdlab.tables.reading.column import Column, Habits
-from sgdlab.tables.reading.dates import DATE, read_dates
 from sgdlab.tables.reading.grid import require_unpacked_size
-from sgdlab.tables.reading.numbers import read_numbers, reason_for_text
 from sgdlab.tables.reading.options import ColumnFormat, Kind, Mark
-from sgdlab.tables.reading.plain import read_plain, stored_numbers, would_lose_digits
 from sgdlab.tables.reading.source import USE_LESS
-from sgdlab.tables.reading.spellings import ALWAYS_MISSING, TOTALS, is_missing
+from sgdlab.tables.reading.values.cells import Cells, is_text
+from sgdlab.tables.reading.values.column import Column, Habits
+from sgdlab.tables.reading.values.dates import DATE, read_dates
+from sgdlab.tables.reading.values.numbers import read_numbers, reason_for_text
+from sgdlab.tables.reading.values.plain import read_plain, stored_numbers, would_lose_digits
+from sgdlab.tables.reading.values.spellings import ALWAYS_MISSING, TOTALS, is_missing
 
 CATEGORY_ROWS = 10_000  # in fewer rows, the memory saved is not worth a second dtype
 FEW_LEVELS = 12

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.tables.reading.body import Body
-from sgdlab.tables.reading.columns import convert_column
-from sgdlab.tables.reading.header import Header
 from sgdlab.tables.reading.options import ColumnFormat
-from sgdlab.tables.reading.profile import Profile
-from sgdlab.tables.reading.records import Record
-from sgdlab.tables.reading.spellings import TOTALS, kind_of
+from sgdlab.tables.reading.text.body import Body
+from sgdlab.tables.reading.text.header import Header
+from sgdlab.tables.reading.text.profile import Profile
+from sgdlab.tables.reading.text.records import Record
+from sgdlab.tables.reading.values.convert import convert_column
+from sgdlab.tables.reading.values.spellings import TOTALS, kind_of
 
 _TOTAL = "|".join(TOTALS)
 _MEAN = re.compile(r"\W*(average|mean|median|mittelwert|moyenne)\W*", re.IGNORECASE)

@@ -14,12 +14,12 @@ import numpy as np
 import pyarrow as pa
 
 from sgdlab.limits import MB
-from sgdlab.tables.reading.blocks import Block, cut_blocks, has_quotes, parse_block
-from sgdlab.tables.reading.body import Body
 from sgdlab.tables.reading.grid import require_room
 from sgdlab.tables.reading.options import Mark
-from sgdlab.tables.reading.plain import plain_type
-from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, spread, start_of
+from sgdlab.tables.reading.text.blocks import Block, cut_blocks, has_quotes, parse_block
+from sgdlab.tables.reading.text.body import Body
+from sgdlab.tables.reading.text.records import Record, first_lines, lines_of, read_records, spread, start_of
+from sgdlab.tables.reading.values.plain import plain_type
 from sgdlab.training.threads import map_in_threads
 
 LARGE = 4 * MB

@@ -6,10 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.tables.reading.cells import Cells
-from sgdlab.tables.reading.column import DECIMAL_COMMA, Column, Habits
 from sgdlab.tables.reading.options import ColumnFormat, Mark
-from sgdlab.tables.reading.spellings import GROUPING, OTHER_MARK, NumberSpelling, is_currency, number_spelling
+from sgdlab.tables.reading.values.cells import Cells
+from sgdlab.tables.reading.values.column import DECIMAL_COMMA, Column, Habits
+from sgdlab.tables.reading.values.spellings import (
+    GROUPING,
+    OTHER_MARK,
+    NumberSpelling,
+    is_currency,
+    number_spelling,
+)
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.tables.reading.cells import Cells
-from sgdlab.tables.reading.column import Column, Habits
 from sgdlab.tables.reading.options import ColumnFormat
-from sgdlab.tables.reading.spellings import date_spelling
+from sgdlab.tables.reading.values.cells import Cells
+from sgdlab.tables.reading.values.column import Column, Habits
+from sgdlab.tables.reading.values.spellings import date_spelling
 
 DATE = np.dtype("datetime64[us]")
 MAX_SPELLINGS = 40  # in one column, commonest first; each takes a pass over it

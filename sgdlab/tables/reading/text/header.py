@@ -10,10 +10,10 @@ from itertools import pairwise
 
 from sgdlab.errors import InputError
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.notes import describe_lines, listed
-from sgdlab.tables.reading.profile import Profile
-from sgdlab.tables.reading.records import Record, usual_width
-from sgdlab.tables.reading.spellings import COMMON_GAPS, is_currency, kind_of
+from sgdlab.tables.reading.notes import listed
+from sgdlab.tables.reading.text.profile import Profile
+from sgdlab.tables.reading.text.records import Record, describe_lines, usual_width
+from sgdlab.tables.reading.values.spellings import COMMON_GAPS, is_currency, kind_of
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%‰]|[°µ]\S*|\S{1,4}/\S{1,4}|[kcmn]?[mgsl][23²³]?|[kM]?(Wh?|Hz|Pa)|[CFKVA]|mV|mA|hPa|bar|pp[mb]"

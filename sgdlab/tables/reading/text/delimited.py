@@ -10,17 +10,24 @@ import pyarrow.compute as pc
 
 from sgdlab.errors import InputError
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.body import Body
-from sgdlab.tables.reading.cells import PADDING, is_text
-from sgdlab.tables.reading.footer import count_data_rows
 from sgdlab.tables.reading.grid import Grid, clean_name, distinct_names, require_room
-from sgdlab.tables.reading.header import Header, find_header
-from sgdlab.tables.reading.notes import describe_lines, on_lines
+from sgdlab.tables.reading.notes import on_lines
 from sgdlab.tables.reading.options import ReadOptions
-from sgdlab.tables.reading.parsing import parse_body
-from sgdlab.tables.reading.records import Record, first_lines, lines_of, read_records, start_of
-from sgdlab.tables.reading.separator import SEPARATOR_NAMES, declared_separator, find_separator
-from sgdlab.tables.reading.spellings import kind_of
+from sgdlab.tables.reading.text.body import Body
+from sgdlab.tables.reading.text.footer import count_data_rows
+from sgdlab.tables.reading.text.header import Header, find_header
+from sgdlab.tables.reading.text.parsing import parse_body
+from sgdlab.tables.reading.text.records import (
+    Record,
+    describe_lines,
+    first_lines,
+    lines_of,
+    read_records,
+    start_of,
+)
+from sgdlab.tables.reading.text.separator import SEPARATOR_NAMES, declared_separator, find_separator
+from sgdlab.tables.reading.values.cells import PADDING, is_text
+from sgdlab.tables.reading.values.spellings import kind_of
 
 _NOT_A_TABLE = {
     "JSON": re.compile(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])'),

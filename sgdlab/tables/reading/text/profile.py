@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from sgdlab.tables.reading.records import Record, spread, usual_width
-from sgdlab.tables.reading.spellings import is_currency, kind_of, number_spelling
+from sgdlab.tables.reading.text.records import Record, spread, usual_width
+from sgdlab.tables.reading.values.spellings import is_currency, kind_of, number_spelling
 
 _NOT_VALUES = ("blank", "missing", "word")
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.cells import Cells
-from sgdlab.tables.reading.column import DECIMAL_COMMA, Column
 from sgdlab.tables.reading.options import ColumnFormat, Mark
-from sgdlab.tables.reading.spellings import COMMON_GAPS
+from sgdlab.tables.reading.values.cells import Cells
+from sgdlab.tables.reading.values.column import DECIMAL_COMMA, Column
+from sgdlab.tables.reading.values.spellings import COMMON_GAPS
 
 EXACT_IN_FLOAT = 2**53
 _GAPS = pa.array(sorted(COMMON_GAPS))

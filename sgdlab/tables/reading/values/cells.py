@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from sgdlab.phrases import counted
 from sgdlab.tables.reading.notes import listed, quoted
-from sgdlab.tables.reading.spellings import is_bound, is_missing
+from sgdlab.tables.reading.values.spellings import is_bound, is_missing
 
 PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\u200e\u200f\ufeff"
 # The apostrophe that keeps a spreadsheet from running a cell as a formula is not part of the text.

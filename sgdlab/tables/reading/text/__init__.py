@@ -1,0 +1,1 @@
+"""Delimited text → a grid of cells. `delimited` calls the rest: separator, header, parsing, footer."""

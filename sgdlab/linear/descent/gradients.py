@@ -19,7 +19,7 @@ from sgdlab.linear.descent.rows import (
 from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.threads import WORK_PER_THREAD, map_row_blocks
 
-ROWS_AHEAD = 12
+ROWS_AHEAD = 8
 EQUAL_SHARES = np.empty(0, np.float32)
 
 

@@ -17,7 +17,7 @@ from sgdlab.training.compiling import FAST_MATH, kernel
 
 CACHE_LINE = 64
 # The processor streams the rest of a longer row by itself.
-MAX_BYTES = 2048
+MAX_BYTES = 256
 
 # For what only other kernels call. Leaving out the wrappers for Python shortens compilation.
 inlined = partial(kernel, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)

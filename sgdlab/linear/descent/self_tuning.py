@@ -82,7 +82,8 @@ class SelfTuningLearner:
         if self.shuffle:
             batches.shuffle(order, self.state.rng)
         count, gradient = -(-len(order) // size), self._search.gradient
-        newton_steps = 1 / (preconditioner.stretch + visits.leverage / size)
+        # A single step cannot blow up, since the line search scales it.
+        newton_steps = 1 / (preconditioner.stretch + visits.leverage / size) if count > 1 else 1.0
         if preconditioner.resolved:
             newton_steps = min(newton_steps, 2 * TRAVEL / count)
         self.step_size = self.state.boldness * newton_steps / 2  # M inverts only half the Hessian
@@ -118,7 +119,7 @@ class SelfTuningLearner:
             return excess
         # M may overlook gentle directions, so see what one weight alone could gain, and allow a margin.
         alone = gradient[:-1] ** 2 / (4 + 4 * self.objective.reg_weight * self.objective.metric)
-        return 100 * max(excess, float(alone.max()))
+        return 10 * max(excess, float(alone.max()))
 
 
 @kernel(fastmath=FAST_MATH)

@@ -63,10 +63,12 @@ def add_penalty(layers: Layers, reg_weight: float, gradients: Layers) -> None:
         weights, gradient = layers[n][:-1].reshape(-1), gradients[n][:-1].reshape(-1)
         strength = real(reg_weight * factor)
         for j in range(weights.size):
-            size = abs(weights[j])
+            weight = weights[j]
+            size = abs(weight)
             divisor = (size + real(CORNER)) * (real(1) + real(BEND) * size) if n == 0 else real(1)
-            gradient[j] += strength * weights[j] / divisor
-            weights[j] = real(0) if size < real(NEGLIGIBLE) else weights[j]
+            gradient[j] += strength * weight / divisor
+            # Arithmetic rather than a branch, which would become a slow masked store.
+            weights[j] = weight * real(size >= real(NEGLIGIBLE))
 
 
 @kernel(_nrt=False, fastmath=FAST_MATH)
@@ -79,6 +81,12 @@ def _times_slope(errors: np.ndarray, units: np.ndarray) -> None:
 
 @kernel(_nrt=False)
 def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
-    for j in range(matrix.shape[1]):
-        for i in range(matrix.shape[0]):
+    """Eight rows at a time: a whole column's cache lines would evict one another."""
+    rows = len(matrix)
+    for top in range(0, rows - 7, 8):
+        for j in range(matrix.shape[1]):
+            for i in range(8):
+                out[j, np.uint64(top + i)] = matrix[np.uint64(top + i), j]
+    for i in range(rows - rows % 8, rows):
+        for j in range(matrix.shape[1]):
             out[j, i] = matrix[i, j]

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgdlab.network import recipe
 from sgdlab.network.committee import Checkpoint, Committee, best_blend
 from sgdlab.network.finishing import Finish
 from sgdlab.network.forward import Sizes, weight_count
 from sgdlab.network.member import Member
-from sgdlab.network.recipe import Plan, Settings
+from sgdlab.network.recipe import MERGING_STEPS, Plan, Settings
 from sgdlab.network.rows import Rows, Units
 from sgdlab.network.validation import splits
 from sgdlab.network.weights import NetworkWeights
@@ -47,7 +46,7 @@ class Course:
 
     def snapshot(self) -> NetworkWeights:
         student = self._finish.student if self._finish else None
-        return self.units.export((student or self.members[0][0]).weights, self.sizes)
+        return self.units.export((student or self.members[-1][0]).weights, self.sizes)
 
     def restart_schedule(self, settings: Settings) -> None:
         self.plan, self.epoch = replace(self.plan, settings=settings), 0
@@ -59,7 +58,7 @@ class Course:
         settings, size = self.plan.settings, len(self.members) * len(committee.splits)
         # In time order the validation rows are the latest, which the final network must not go without.
         refit = folds is not None and folds.in_time_order and self.plan.refit
-        share = size / (size + (1 if refit else recipe.MERGE if size > 1 else 0))
+        share = size / (size + (1 if refit else MERGING_STEPS if size > 1 else 0))
 
         train(
             committee,

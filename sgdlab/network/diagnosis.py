@@ -55,7 +55,7 @@ def _misfit(
         )
     if trails_linear:
         symptom = "it does worse than the linear model"
-    elif estimator.reg_weight != "auto" and predictions.std() < 0.03 * history.initial_loss**0.5:
+    elif estimator.reg_weight != "auto" and predictions.std() < 0.1 * history.initial_loss**0.5:
         symptom = "it predicts nearly the same value for every row"
     elif _cut_short(estimator):
         symptom = "its validation error was still falling fast at the end"

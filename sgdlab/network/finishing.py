@@ -12,15 +12,15 @@ from sgdlab.network.committee import Committee, best_blend
 from sgdlab.network.descent import outputs
 from sgdlab.network.member import Member
 from sgdlab.network.merging import lessons
-from sgdlab.network.recipe import MERGE, Settings, stable_step
+from sgdlab.network.recipe import MERGING_STEPS, Settings, stable_step
 from sgdlab.network.rows import Rows, Units
 from sgdlab.network.validation import every_row
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.history import Callback, History, Progress
 from sgdlab.training.loop import train
 
-STUDENT = 0.3
-SE = 0.5
+STUDENT_STRENGTH = 10.0  # of the penalty; lessons have no noise, so λ is still tiny
+STUDENT_BATCH = 64
 
 
 class Finish:
@@ -46,7 +46,7 @@ class Finish:
         if with_ridge and best_blend(candidates, targets, alone=True)[0][0] == len(candidates) - 1:
             # The best of many blends always looks a little better than it is.
             gain = (line - targets) ** 2 - (candidates[blend].mean(axis=0) - targets) ** 2
-            if gain.mean() <= SE * gain.std() / len(gain) ** 0.5:
+            if gain.mean() <= 0.5 * gain.std() / len(gain) ** 0.5:
                 blend = np.array([len(candidates) - 1])
         return blend, candidates[blend].mean(axis=0)
 
@@ -88,10 +88,10 @@ class Finish:
 
         weights = len(teams) * len(teams[0]) * student.weights.size
         rows = lessons(self.X, self.units, teacher, weights, student.rng, self._pause)
-        steps = MERGE * settings.epochs * ceil(len(self.X) / settings.batch_size)
-        batch_size = max(settings.batch_size, 64)
+        steps = MERGING_STEPS * settings.epochs * ceil(len(self.X) / settings.batch_size)
+        batch_size = max(settings.batch_size, STUDENT_BATCH)
         epochs = ceil(steps * min(batch_size, len(self.X)) / len(rows))
-        student.strength = STUDENT
+        student.strength = STUDENT_STRENGTH
         self._train(student, rows, replace(settings, epochs=epochs, batch_size=batch_size))
 
     def _train(self, student: Member, rows: Rows, settings: Settings) -> None:

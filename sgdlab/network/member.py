@@ -16,8 +16,6 @@ from sgdlab.training.schedules import step_sizes
 STRETCH_WORK = 2e8  # weights × rows in one kernel call: about 20 ms
 UPDATE_ROWS = 16  # updating the weights costs as much as this many rows
 WARM_UP = 0.05
-RAMP = 0.2
-I1, I2, I3 = 3, 4, 0.5
 
 
 class Member:
@@ -27,17 +25,16 @@ class Member:
         self.optimiser = initial_state(method, self.weights)
         self.loss = 1.0  # over the last epoch's batches, on the standardised target
         self.reg_weight = 0.0
-        self.epochs_done = 0
 
     def initialise(self, prior: Prior, sample: np.ndarray, units: Units) -> None:
         """Random weights, wide enough that the sigmoids bend within the range of the `sample` inputs."""
         rng, (p, m, k) = self.rng, self.sizes
         first, second, third = layers_of(self.weights, self.sizes)
         spread = max(float(sample.var(axis=0).sum()), 1) ** 0.5
-        first[:-1] = rng.standard_normal((p, m), np.float32) * (units.varying[:, None] * (I1 / spread))
+        first[:-1] = rng.standard_normal((p, m), np.float32) * (units.varying[:, None] * (3 / spread))
         first[-1] = rng.standard_normal(m)
-        second[:-1] = rng.standard_normal((m, k), np.float32) * (I2 / m**0.5)
-        third[:-1] = rng.standard_normal((k, 1)) * (I3 / k**0.5)
+        second[:-1] = rng.standard_normal((m, k), np.float32) * (4 / m**0.5)
+        third[:-1] = rng.standard_normal((k, 1)) * (0.5 / k**0.5)
 
         # Like a tree's splits, these units start as a step in one column, at the value of a random row.
         steps = np.arange(int(m * prior.step_share) if units.graded.any() else 0)
@@ -65,8 +62,6 @@ class Member:
         sizes = step_sizes(settings.schedule, settings.step_size, steps, total, warm_up)
         # A prior belief weighs against the data in proportion to the noise, for which the loss stands in.
         following_noise = self.strength * min(self.loss, 1) / len(order)
-        # It comes in gradually, or it would flatten the network before that had found the signal.
-        following_noise *= min(1, (self.epochs_done + 1) / (RAMP * settings.epochs))
         self.reg_weight = following_noise if settings.reg_weight is None else settings.reg_weight
 
         vectors = self.weights, np.empty_like(self.weights), np.empty_like(self.weights)
@@ -80,7 +75,6 @@ class Member:
             done = min(start + stretch, len(order))
             self.loss = squared_error / done
             yield done / len(order)
-        self.epochs_done += 1
 
 
 def _aligned_zeros(size: int) -> np.ndarray:

@@ -10,9 +10,8 @@ from sgdlab.network.rows import COPY_VALUES, Rows, Units
 # Takes rows in the user's units and the same rows scaled.
 Teacher = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
-SWAP = 0.15
-MIX = 0.2
-POOL = 20000
+LESSON_ROWS = 20_000
+MOST_SWAPPED = 0.4
 
 
 def lessons(
@@ -27,17 +26,16 @@ def lessons(
 
     Networks agree on the rows that they trained on. What their average knows better lies between those.
     """
-    count = min(max(min(POOL, 100 * len(X)), 3 * len(X)), COPY_VALUES // X.shape[1])
+    count = min(max(min(LESSON_ROWS, 100 * len(X)), 3 * len(X)), COPY_VALUES // X.shape[1])
     made = Rows(np.empty((count, X.shape[1]), np.float32), np.empty(count, np.float32))
     block = int(np.clip(STRETCH_WORK / weights, 16, 2048))
     for start in range(0, count, block):
         pause()
         rows = np.arange(start, min(start + block, count))
         own, other = X[rows * len(X) // count], X[rng.integers(len(X), size=len(rows))]
-        # Each row takes a few of another row's values, and moves the rest a little toward it.
-        swap_rate, pull = rng.random((2, len(rows), 1))
-        swapped = rng.random(own.shape) < SWAP * swap_rate
-        mixed = np.where(swapped, other, own + MIX * pull**2 * (other - own))
+        # Each row takes a few of another row's values, which keeps every column's values plausible.
+        swapped = rng.random(own.shape) < rng.uniform(0, MOST_SWAPPED, (len(rows), 1))
+        mixed = np.where(swapped, other, own)
         made.inputs[rows] = inputs = units.inputs(mixed)
         made.targets[rows] = teacher(mixed, inputs)
     return made

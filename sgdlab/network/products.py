@@ -74,15 +74,14 @@ def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) ->
     rows, columns = out.shape
     lanes = 32 // out.itemsize
     # A tile that would overhang the right edge moves left and overlaps its neighbour.
-    if columns >= 2 * lanes:
-        for left in range(0, columns, 2 * lanes):
-            for top in range(0, rows, 6):
-                _wide_tile(A, B, bias, out, top, min(left, columns - 2 * lanes))
-    elif columns >= lanes:
-        for left in range(0, columns, lanes):
-            for top in range(0, rows, 8):
-                _narrow_tile(A, B, bias, out, top, min(left, columns - lanes))
-    else:
-        for left in range(columns):
-            for top in range(0, rows, 8):
+    wide = columns >= 2 * lanes
+    width = 2 * lanes if wide else lanes if columns >= lanes else 1
+    for top in range(0, rows, 6 if wide else 8):
+        for start in range(0, columns, width):
+            left = start if start + width <= columns else columns - width
+            if wide:
+                _wide_tile(A, B, bias, out, top, left)
+            elif width > 1:
+                _narrow_tile(A, B, bias, out, top, left)
+            else:
                 _single_column(A, B, bias, out, top, left)

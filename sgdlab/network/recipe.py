@@ -19,15 +19,18 @@ class Prior(NamedTuple):
     step_share: float  # how many of the first layer's units start so
 
 
-PRIORS = (Prior(7, 4, 0.5), Prior(3, 20, 0.75), Prior(0.8, 14, 0.9))  # the safest first
+# From smooth to sharp. Where only one is affordable it is the first.
+PRIORS = (Prior(7, 4, 0.5), Prior(2.5, 25, 0.9), Prior(0.6, 12, 0.75))
 ADAM_STEP = 0.025
-STEPS = 4500
-BATCH = 1.5
-MERGE = 2.0
-# Work is counted in weights × rows trained; a core does about 10¹⁰ a second.
-COMMITTEE_WORK = 3.5e10
-RUN_WORK = 1e11
+STEPS = 4500  # for up to 1,000 rows
+MERGING_STEPS = 3  # times a member's steps
+# Work is `row_work` × rows trained; a core does about 10¹⁰ a second.
+COMMITTEE_WORK = 3e10
+NETWORK_WORK = 1e11
 COMMITTEE_WEIGHTS = 4_000_000
+# A ridge fit cannot be interrupted, so it must be small.
+RIDGE_VALUES = 1_000_000
+RIDGE_RANK = 500
 
 
 @dataclass(frozen=True)
@@ -54,27 +57,37 @@ class Plan:
 
 def plan(rows: int, sizes: Sizes, given: dict[str, Any]) -> Plan:
     """`given` holds the fields of `Settings` that are not on "auto"."""
-    weights = weight_count(sizes)
-    batch_size = given.get("batch_size", int(np.clip(8 * round(BATCH * rows**0.5 / 8), 16, 256)))
-    steps = STEPS * max(rows / 1000, 1) ** 0.2
-    rows_seen = min(max(steps * min(batch_size, rows), 10 * rows), RUN_WORK / row_work(sizes))
-    epochs = given.get("epochs", int(np.clip(rows_seen / rows, 3, 500)))
+    settings = _settings(rows, sizes, given)
+    searching = settings.reg_weight is None
+    work = row_work(sizes) * rows * settings.epochs
+    members = min(COMMITTEE_WORK / work, COMMITTEE_WEIGHTS / weight_count(sizes)) if searching else 1
+    priors, columns = PRIORS[: max(1, int(members))], sizes[0]
+    # Ridge trains on a sample, which must have a few rows per column unless it is the whole table.
+    ridge_is_quick = min(rows, columns) <= RIDGE_RANK and min(rows, 4 * columns) * columns <= RIDGE_VALUES
+    return Plan(
+        settings,
+        priors,
+        folds=int(np.clip(members / len(priors), 1, 5)),
+        fold_share=0.2 if rows < 5000 else 0.1,
+        with_ridge=ridge_is_quick and not given,
+        refit=searching,
+    )
+
+
+def _settings(rows: int, sizes: Sizes, given: dict[str, Any]) -> Settings:
     method = given.get("method", "adam")
-    settings = Settings(
+    batch_size = given.get("batch_size", int(np.clip(8 * round(1.25 * rows**0.5 / 8), 16, 256)))
+    steps = STEPS * max(rows / 1000, 1) ** 0.2
+    wanted = max(steps * min(batch_size / rows, 1), 10)
+    automatic = Settings(
         method=method,
         schedule="constant" if "step_size" in given else "decay",
         step_size=stable_step(method, sizes, given.get("reg_weight", 0)),
-        epochs=epochs,
+        epochs=int(np.clip(min(wanted, NETWORK_WORK / row_work(sizes) / rows), 3, 500)),
         batch_size=batch_size,
         reg_weight=None,
     )
-
-    fold_share = 0.2 if rows < 5000 else 0.1
-    affordable = min(COMMITTEE_WORK / (row_work(sizes) * rows * epochs), COMMITTEE_WEIGHTS / weights)
-    priors = PRIORS[: 1 if "reg_weight" in given else max(1, int(affordable))]
-    folds = 1 if "reg_weight" in given else int(np.clip(affordable / len(priors), 1, 5))
-    with_ridge = not given and min(rows, sizes[0]) <= 500 and min(rows, 4 * sizes[0]) * sizes[0] <= 1e6
-    return Plan(replace(settings, **given), priors, folds, fold_share, with_ridge, "reg_weight" not in given)
+    return replace(automatic, **given)
 
 
 def row_work(sizes: Sizes) -> int:

@@ -7,12 +7,11 @@ import numpy as np
 
 from sgdlab.linear.path import regularization_path
 from sgdlab.network.forward import Sizes, layers_of, weight_count
+from sgdlab.network.recipe import RIDGE_VALUES
 from sgdlab.network.rows import Units
 from sgdlab.network.validation import Split, evenly_spaced
 from sgdlab.network.weights import NetworkWeights
 
-# One fit cannot be interrupted, so it takes a sample of this size at most.
-SAMPLE_VALUES = 1_000_000
 NARROW = 0.01  # inputs this small leave the clip and the sigmoids straight
 
 
@@ -26,7 +25,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, X: np.ndarray, y: np.ndarray, rows: np.ndarray, units: Units) -> "Ridge":
-        sample = evenly_spaced(rows, SAMPLE_VALUES // X.shape[1])
+        sample = evenly_spaced(rows, RIDGE_VALUES // X.shape[1])
         path = regularization_path(X[sample], (y[sample] - units.target_mean) / units.target_scale)
         best = int(np.argmax(path.reg_weights == path.best))
         return cls(path.coefs[best], path.intercepts[best] + path.coefs[best] @ units.input_mean, units)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from sgdlab.network.course import Course, stage
-from sgdlab.network.recipe import plan, refuse_if_too_large, row_work
+from sgdlab.network.recipe import Prior, plan, refuse_if_too_large, row_work
 from sgdlab.network.rows import check_rows
 from sgdlab.training.checks import check_number, numeric_arrays
 from sgdlab.training.folds import Folds
 from sgdlab.training.history import Callback
 
+PRIOR = Prior(strength=1, sharpness=4, step_share=0.5)  # a stronger penalty would flatten the narrowest
 SAMPLE_ROWS = 5000
 SAMPLE_VALUES = 2_000_000
 WORK = 3e10  # of the whole sweep, in weights × rows trained: about three seconds
@@ -51,7 +52,7 @@ def size_sweep(
     rmse = np.full(len(grid), np.nan)
     for cell, sizes in enumerate(grid):
         chosen = plan(count, sizes, {"epochs": epochs})
-        chosen = replace(chosen, priors=chosen.priors[:1], folds=1, fold_share=0.3, refit=False)
+        chosen = replace(chosen, priors=(PRIOR,), folds=1, fold_share=0.3, refit=False)
         refuse_if_too_large(sizes, chosen, count)
         course = Course(X, y, sizes, chosen, np.random.default_rng(0))
         start, end = work_done[cell : cell + 2] / work_done[-1]

@@ -122,12 +122,13 @@ class SGDLinearRegression(LinearRegressor):
         step_size = None if isinstance(self.step_size, str) else self.step_size
         epochs = None if isinstance(self.epochs, str) else int(self.epochs)
         method = self.method if self.method != "auto" else SELF_TUNING if step_size is None else "sgd"
-        scaling = column_scaling(X)
         objective = Objective.as_given(X, y, self.reg_weight, bool(self.fit_intercept))
-        if self.standardize:
-            objective = objective.standardised(scaling)
-        if method == SELF_TUNING:
-            objective = objective.equilibrated(scaling)
+        if self.standardize or method == SELF_TUNING:
+            scaling = column_scaling(X)
+            if self.standardize:
+                objective = objective.standardised(scaling)
+            if method == SELF_TUNING:
+                objective = objective.equilibrated(scaling)
         self._start_or_resume(method, objective)
         self.method_ = method
         run = (objective, self._state, min(int(self.batch_size), len(X)), self.shuffle)

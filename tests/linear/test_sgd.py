@@ -158,10 +158,12 @@ def test_a_bad_setting_is_named(table, setting):
 
 
 @pytest.mark.parametrize("standardize", [False, True])
-def test_missing_values_are_refused_and_not_taken_for_divergence(table, standardize):
+@pytest.mark.parametrize("step_size", [1e-6, "auto"])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_missing_values_are_refused_and_not_taken_for_divergence(table, standardize, step_size, value):
     X, y = table
-    X[5, 2] = np.nan
-    model = SGDLinearRegression(1e-6, standardize=standardize)
+    X[5, 2] = value
+    model = SGDLinearRegression(step_size, method="sgd", standardize=standardize)
     with pytest.raises(InputError, match="NaN"):
         model.fit(X, y)
     with pytest.raises(NotFittedError):

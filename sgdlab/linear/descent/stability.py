@@ -7,6 +7,7 @@ import numpy as np
 from sgdlab.linear.descent.gradients import all_rows, loss_and_gradient, without_target
 from sgdlab.linear.descent.objective import Objective
 from sgdlab.linear.descent.rows import centred
+from sgdlab.training.checks import check_squares
 from sgdlab.training.compiling import FAST_MATH, kernel
 from sgdlab.training.optimisers import MOMENTUM
 
@@ -31,6 +32,8 @@ class Curvature:
         (rows, columns), bias = objective.X.shape, objective.learns_bias
         lengths = np.empty(rows)
         _squared_lengths(objective, lengths)
+        # The textbook loop makes no pass to check X, so this is where NaN is told from divergence.
+        check_squares(lengths)
         longest, mean = int(lengths.argmax()), float(lengths.mean())
         return cls(
             # A table of zeros is flat, and any step will do.

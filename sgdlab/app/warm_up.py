@@ -5,15 +5,22 @@ from functools import cache
 from importlib import import_module
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 _importing = threading.Lock()
 
 
 def import_trainers() -> None:
-    """Under one lock: threads that import a large package at once can see it half built."""
-    with _importing:
-        for module in ("race", "network_run"):
-            import_module(f"sgdlab.models.{module}")
+    with _importing:  # threads that import a large package at once can see it half built
+        _import_trainers()
+
+
+@cache
+def _import_trainers() -> None:
+    for module in ("race", "network_run"):
+        import_module(f"sgdlab.models.{module}")
+    # BLAS's own threads spin while they wait, which slows small fits a hundredfold once the cores are shared.
+    threadpool_limits(1, "blas")
 
 
 @cache

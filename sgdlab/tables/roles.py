@@ -61,9 +61,9 @@ def propose_target(frame: pd.DataFrame) -> str:
     if not numeric:
         raise InputError("The table has no column of numbers, so there is nothing to predict.")
     words = {name: _words(name) for name in reversed(numeric)}
-    # In a spectrum, or any long run of numbered columns, the one that stands out is the outcome.
+    # In a spectrum, or any long run of numbered columns, one that stands out is the outcome.
     unnumbered = [name for name in numeric if not re.search(r"\d", name)]
-    standing_out = unnumbered if len(numeric) > 20 and len(unnumbered) == 1 else []
+    standing_out = unnumbered if len(numeric) > 10 * len(unnumbered) else []
     patterns = TARGET_NAMES[1:] if "z" in words.values() else TARGET_NAMES  # "y" beside "z" is a coordinate
     named = (name for pattern in patterns for name in words if pattern.search(words[name]))
     varied = (name for name in words if sample[name].nunique() > 5)

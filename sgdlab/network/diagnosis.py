@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sgdlab.network.estimator import SigmoidNetwork
-from sgdlab.network.forward import weight_count
+from sgdlab.network.kernels.forward import weight_count
 
 SAMPLE_ROWS = 2000
 SAMPLE_WORK = 1e9  # weights × rows

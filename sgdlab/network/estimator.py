@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sgdlab.errors import InputError
-from sgdlab.network.course import Course
-from sgdlab.network.recipe import plan, refuse_if_too_large
-from sgdlab.network.rows import check_rows
+from sgdlab.network.trainer.course import Course
+from sgdlab.network.trainer.recipe import plan, refuse_if_too_large
+from sgdlab.network.trainer.rows import check_rows
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.checks import check_choice, check_flag, check_number, prediction_array, training_arrays
 from sgdlab.training.folds import Folds
@@ -67,7 +67,7 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
         given = self._given_settings()
         if self.warm_start and self.__sklearn_is_fitted__():
             return self.resume(X, y, folds, callback, given.get("epochs"))
-        vars(self).pop("weights_", None)
+        self.__dict__.pop("weights_", None)  # a fit that fails leaves the estimator unfitted
         X, y = self._checked(X, y)
         sizes = X.shape[1], int(self.m), int(self.k)
         chosen = plan(len(X), sizes, given)
@@ -105,7 +105,8 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
             column_scaling(X)  # refuses NaN
             course.best = course.result = None  # errors on other rows are no bar to beat
         if epochs is not None or course.history.outcome != "stopped":
-            course.restart_schedule(replace(settings, **given | {"epochs": epochs or settings.epochs}))
+            given["epochs"] = epochs or settings.epochs
+            course.restart_schedule(replace(settings, **given))
         return self._run(X, y, folds, callback)
 
     def snapshot(self) -> NetworkWeights:
@@ -127,10 +128,8 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
         result = self._course.run(X, y, folds, callback)
         self.weights_ = result.weights
         self.coefs_, self.intercepts_ = list(result.weights.coefs), list(result.weights.intercepts)
-        self.settings_ = asdict(self._course.plan.settings) | {
-            "epochs": len(self.history_),
-            "reg_weight": result.reg_weight,
-        }
+        used = replace(self._course.plan.settings, epochs=len(self.history_), reg_weight=result.reg_weight)
+        self.settings_ = asdict(used)
         self.held_out_predictions_ = np.full(len(y), np.nan)
         self.held_out_predictions_[result.validated] = result.predictions
         return self
@@ -152,9 +151,8 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
         if self.random_state is not None:
             check_number("random_state", self.random_state, whole=True, zero=True)
         kinds = NUMBERS | {"method": str, "schedule": str}
-        return {
-            name: kind(getattr(self, name)) for name, kind in kinds.items() if getattr(self, name) != "auto"
-        }
+        values = self.get_params()
+        return {name: kind(values[name]) for name, kind in kinds.items() if values[name] != "auto"}
 
 
 def _random_folds(rows: int, rng: np.random.Generator) -> Folds:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sgdlab.network.course import Course, stage
-from sgdlab.network.recipe import Prior, plan, refuse_if_too_large, row_work
-from sgdlab.network.rows import check_rows
+from sgdlab.network.trainer.course import Course, stage
+from sgdlab.network.trainer.recipe import Prior, plan, refuse_if_too_large, row_work
+from sgdlab.network.trainer.rows import check_rows
 from sgdlab.training.checks import check_number, numeric_arrays
 from sgdlab.training.folds import Folds
 from sgdlab.training.history import Callback

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from sgdlab.errors import InputError
-from sgdlab.network.forward import forward, scale_inputs
+from sgdlab.network.kernels.forward import forward, scale_inputs
 
 BLOCK_VALUES = 2**15  # a block's inputs and hidden units stay in the processor's cache
 

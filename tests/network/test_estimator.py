@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sgdlab import DivergenceError, InputError, SigmoidNetwork
-from sgdlab.network import rows
+from sgdlab.network.trainer import rows
 from sgdlab.training.folds import Folds
 from sgdlab.training.optimisers import METHODS
 

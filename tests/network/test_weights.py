@@ -70,5 +70,5 @@ def test_wrong_shapes_are_refused():
 
 
 def test_predicting_needs_neither_scikit_learn_nor_the_trainer():
-    code = "import sys, sgdlab.network.weights; print({'sklearn', 'sgdlab.network.descent'} & {*sys.modules})"
+    code = "import sys, sgdlab.network.weights; print({'sklearn', 'sgdlab.network.kernels.descent'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

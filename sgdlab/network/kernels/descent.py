@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sgdlab.network.backward import add_penalty, backpropagate, workspace
-from sgdlab.network.forward import Sizes, forward, layers_of
+from sgdlab.network.kernels.backward import add_penalty, backpropagate, workspace
+from sgdlab.network.kernels.forward import Sizes, forward, layers_of
 from sgdlab.training.compiling import kernel
 from sgdlab.training.optimisers import OptimiserState, update
 
@@ -16,7 +16,7 @@ def descend(
     place: tuple[int, int, int],
     sizes: Sizes,
     vectors: tuple[np.ndarray, np.ndarray, np.ndarray],
-    optimiser: tuple[np.ndarray, np.ndarray, np.ndarray],
+    optimiser: tuple[np.ndarray, ...],
     step_sizes: np.ndarray,
     reg_weight: float,
 ) -> float:
@@ -24,7 +24,8 @@ def descend(
 
     `rows` are the inputs, the targets, and the order in which to take some of them. `place` is where
     the stretch starts, the epoch's length and the batch size; a stretch may end within a batch.
-    `vectors` are the weights, the batch's gradient so far, and room for one block's.
+    `vectors` are the weights, the batch's gradient so far, and room for one block's. `optimiser` is an
+    `OptimiserState` as a plain tuple, which Numba takes in far more quickly.
     """
     inputs, targets, order = rows
     start, epoch_rows, batch_size = place

@@ -5,10 +5,10 @@ from math import ceil
 
 import numpy as np
 
-from sgdlab.network.descent import descend
-from sgdlab.network.forward import Sizes, layers_of, weight_count
-from sgdlab.network.recipe import Prior, Settings, row_work
-from sgdlab.network.rows import Rows, Units
+from sgdlab.network.kernels.descent import descend
+from sgdlab.network.kernels.forward import Sizes, layers_of, weight_count
+from sgdlab.network.trainer.recipe import Prior, Settings, row_work
+from sgdlab.network.trainer.rows import Rows, Units
 from sgdlab.training.batches import shuffle
 from sgdlab.training.optimisers import initial_state
 from sgdlab.training.schedules import step_sizes

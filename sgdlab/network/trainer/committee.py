@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from sgdlab.network.descent import outputs
-from sgdlab.network.member import Member
-from sgdlab.network.recipe import Settings, stable_step
-from sgdlab.network.rows import Rows
-from sgdlab.network.validation import Split
+from sgdlab.network.kernels.descent import outputs
+from sgdlab.network.trainer.member import Member
+from sgdlab.network.trainer.recipe import Settings, stable_step
+from sgdlab.network.trainer.rows import Rows
+from sgdlab.network.trainer.validation import Split
 from sgdlab.training.loop import DIVERGENCE_FACTOR
 
 
@@ -58,7 +58,7 @@ class Committee:
 
     def validate(self) -> float:
         """The validation loss now. The weights are kept if it is the lowest yet."""
-        predictions = np.array([self._held_out_predictions(team) for team in self.members])
+        predictions = np.array([self._held_out_predictions(team) for team in self.members], np.float64)
         _, loss = best_blend(predictions, self.targets)
         if self.best is None or loss < self.best.loss:
             weights = [[member.weights.copy() for member in team] for team in self.members]

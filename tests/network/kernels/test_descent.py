@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from sgdlab.network.backward import BEND, CORNER, SECOND, THIRD
-from sgdlab.network.descent import descend, outputs
-from sgdlab.network.forward import weight_count
+from sgdlab.network.kernels.backward import BEND, CORNER, SECOND, THIRD
+from sgdlab.network.kernels.descent import descend, outputs
+from sgdlab.network.kernels.forward import weight_count
 from sgdlab.training.optimisers import METHODS, initial_state, update
 
 SIZES = [(1, 1, 1), (3, 5, 2), (7, 17, 9)]

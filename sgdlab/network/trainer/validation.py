@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgdlab.errors import InputError
-from sgdlab.network.recipe import Plan
+from sgdlab.network.trainer.recipe import Plan
 from sgdlab.training.folds import Folds
 
 MOST_ROWS = 20_000

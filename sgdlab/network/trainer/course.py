@@ -1,17 +1,17 @@
-"""A fit from start to finish, which can be stopped and resumed: train a committee, then make it one network."""
+"""A whole fit, which can be stopped and resumed: train a committee, then make it one network."""
 
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgdlab.network.committee import Checkpoint, Committee, best_blend
-from sgdlab.network.finishing import Finish
-from sgdlab.network.forward import Sizes, weight_count
-from sgdlab.network.member import Member
-from sgdlab.network.recipe import MERGING_STEPS, Plan, Settings
-from sgdlab.network.rows import Rows, Units
-from sgdlab.network.validation import splits
+from sgdlab.network.kernels.forward import Sizes, weight_count
+from sgdlab.network.trainer.committee import Checkpoint, Committee, best_blend
+from sgdlab.network.trainer.finishing import Finish
+from sgdlab.network.trainer.member import Member
+from sgdlab.network.trainer.recipe import MERGING_STEPS, Plan, Settings
+from sgdlab.network.trainer.rows import Rows, Units
+from sgdlab.network.trainer.validation import splits
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.folds import Folds
 from sgdlab.training.history import Callback, History, Progress
@@ -53,38 +53,44 @@ class Course:
 
     def run(self, X: np.ndarray, y: np.ndarray, folds: Folds | None, callback: Callback | None) -> Result:
         """Go on to the end of the schedule, or until told to stop. Returns the best result of any call."""
-        interrupted = self.history.outcome == "stopped"
+        resumed = self.history.outcome == "stopped"
         committee = self._committee(Rows.of(X, y, self.units), folds)
-        settings, size = self.plan.settings, len(self.members) * len(committee.splits)
+        size = len(self.members) * len(committee.splits)
         # In time order the validation rows are the latest, which the final network must not go without.
         refit = folds is not None and folds.in_time_order and self.plan.refit
         share = size / (size + (1 if refit else MERGING_STEPS if size > 1 else 0))
 
-        train(
-            committee,
-            self.history,
-            settings.epochs - self.epoch,
-            stage(callback, "Training", 0, share, self.history),
-        )
-        self.epoch, stopped = committee.epoch, self.history.outcome == "stopped"
+        training = stage(callback, "Training", 0, share, self.history)
+        train(committee, self.history, self.plan.settings.epochs - self.epoch, training)
+        self.epoch = committee.epoch
         if not len(committee.validated):
-            self.result = Result(
-                self.snapshot(), self.members[0][0].reg_weight, committee.validated, np.empty(0), np.inf
-            )
+            reg_weight = self.members[0][0].reg_weight
+            self.result = Result(self.snapshot(), reg_weight, committee.validated, np.empty(0), np.inf)
             return self.result
+
+        name = "Refitting on all rows" if refit else "Merging into one network"
+        new = self._conclude(committee, X, y, refit, stage(callback, name, share, 1, self.history))
+        old, completed = self.result, resumed and self.history.outcome == "finished"
+        # A stopped run's result also gives way to the finished one that merely equals it.
+        self.result = (
+            new if old is None or new.loss < old.loss or (completed and new.loss == old.loss) else old
+        )
+        return self.result
+
+    def _conclude(
+        self, committee: Committee, X: np.ndarray, y: np.ndarray, refit: bool, callback: Callback
+    ) -> Result:
+        """The best epoch's networks made into one or, after a stop, the best of them."""
+        stopped = self.history.outcome == "stopped"
         if stopped:
-            committee.validate()
+            committee.validate()  # the epoch that was cut short may be the best, or the only one
         self.best = best = committee.best
         assert best is not None
-
         (leader,), _ = best_blend(best.predictions, committee.targets, alone=True)
-        weights, predictions = (
-            self.units.export(best.weights[leader][0], self.sizes),
-            best.predictions[leader],
-        )
-        if not stopped and settings.reg_weight is None:
-            name = "Refitting on all rows" if refit else "Merging into one network"
-            self._finish = Finish(committee, X, y, self.units, stage(callback, name, share, 1, self.history))
+        weights = self.units.export(best.weights[leader][0], self.sizes)
+        predictions = best.predictions[leader]
+        if not stopped and self.plan.settings.reg_weight is None:
+            self._finish = Finish(committee, X, y, self.units, callback)
             try:
                 blend, blended = self._finish.choose(self.plan.with_ridge, alone=refit)
                 weights, predictions = self._finish.network(blend, refit, len(self.history)), blended
@@ -92,16 +98,9 @@ class Course:
                 self.history.outcome = "stopped"
             finally:
                 self._finish = None
-
         loss = float(np.square(predictions - committee.targets).mean())
-        completed = interrupted and self.history.outcome == "finished"
-        # A stopped run's result also gives way to the finished one that merely equals it.
-        if self.result is None or loss < self.result.loss or (loss == self.result.loss and completed):
-            predictions = self.units.target_mean + self.units.target_scale * predictions.astype(np.float64)
-            self.result = Result(
-                weights, self.members[leader][0].reg_weight, committee.validated, predictions, loss
-            )
-        return self.result
+        predictions = self.units.target_mean + self.units.target_scale * predictions
+        return Result(weights, self.members[leader][0].reg_weight, committee.validated, predictions, loss)
 
     def _committee(self, rows: Rows, folds: Folds | None) -> Committee:
         parts = splits(len(rows), folds, self.plan, weight_count(self.sizes))
@@ -114,9 +113,8 @@ class Course:
                     member.initialise(prior, sample, self.units)
         count = min(len(parts), len(self.members[0]))  # new folds may be fewer, or more
         self.members = [team[:count] for team in self.members]
-        committee = Committee(
-            self.members, rows, parts[:count], self.plan.settings, self.units.target_scale**2
-        )
+        unit = self.units.target_scale**2
+        committee = Committee(self.members, rows, parts[:count], self.plan.settings, unit)
         committee.epoch, committee.best = self.epoch, self.best
         return committee
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgdlab.linear.path import regularization_path
-from sgdlab.network.forward import Sizes, layers_of, weight_count
-from sgdlab.network.recipe import RIDGE_VALUES
-from sgdlab.network.rows import Units
-from sgdlab.network.validation import Split, evenly_spaced
+from sgdlab.network.kernels.forward import Sizes, layers_of, weight_count
+from sgdlab.network.trainer.recipe import RIDGE_VALUES
+from sgdlab.network.trainer.rows import Units
+from sgdlab.network.trainer.validation import Split, evenly_spaced
 from sgdlab.network.weights import NetworkWeights
 
 NARROW = 0.01  # inputs this small leave the clip and the sigmoids straight

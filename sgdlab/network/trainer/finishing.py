@@ -7,14 +7,14 @@ from math import ceil
 
 import numpy as np
 
-from sgdlab.network import ridge
-from sgdlab.network.committee import Committee, best_blend
-from sgdlab.network.descent import outputs
-from sgdlab.network.member import Member
-from sgdlab.network.merging import lessons
-from sgdlab.network.recipe import MERGING_STEPS, Settings, stable_step
-from sgdlab.network.rows import Rows, Units
-from sgdlab.network.validation import every_row
+from sgdlab.network.kernels.descent import outputs
+from sgdlab.network.trainer import ridge
+from sgdlab.network.trainer.committee import Committee, best_blend
+from sgdlab.network.trainer.member import Member
+from sgdlab.network.trainer.merging import lessons
+from sgdlab.network.trainer.recipe import MERGING_STEPS, Settings, stable_step
+from sgdlab.network.trainer.rows import Rows, Units
+from sgdlab.network.trainer.validation import every_row
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.history import Callback, History, Progress
 from sgdlab.training.loop import train
@@ -38,6 +38,7 @@ class Finish:
     def choose(self, with_ridge: bool, alone: bool) -> tuple[np.ndarray, np.ndarray]:
         """The candidates to learn from, and their held-out predictions. Ridge is numbered after the priors."""
         candidates, targets = self.best.predictions, self.committee.targets
+        # Ridge needs three rows to choose its λ.
         with_ridge = with_ridge and min(len(split.training) for split in self.committee.splits) >= 3
         if with_ridge:
             line = ridge.held_out_predictions(self.X, self.y, self.committee.splits, self.units, self._pause)
@@ -65,12 +66,8 @@ class Finish:
         student.restart_from(self.best.weights[priors[-1]][0])
         teams = [self.best.weights[prior] for prior in priors]
         settings = self.committee.settings
-        settings = replace(
-            settings,
-            schedule="decay",
-            epochs=epochs,
-            step_size=min(settings.step_size, stable_step(settings.method, self.sizes, 0)),
-        )
+        step_size = min(settings.step_size, stable_step(settings.method, self.sizes, 0))
+        settings = replace(settings, schedule="decay", epochs=epochs, step_size=step_size)
         if refit:
             self._train(student, self.committee.rows, settings)
         elif len(blend) * len(teams[0]) > 1:
@@ -96,12 +93,8 @@ class Finish:
 
     def _train(self, student: Member, rows: Rows, settings: Settings) -> None:
         history = History(initial_loss=1)
-        train(
-            Committee([[student]], rows, every_row(len(rows)), settings, 1),
-            history,
-            settings.epochs,
-            self.callback,
-        )
+        alone = Committee([[student]], rows, every_row(len(rows)), settings, unit=1)
+        train(alone, history, settings.epochs, self.callback)
         if history.outcome == "stopped":
             raise CancelledError
 

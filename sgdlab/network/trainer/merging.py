@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sgdlab.network.member import STRETCH_WORK
-from sgdlab.network.rows import COPY_VALUES, Rows, Units
+from sgdlab.network.trainer.member import STRETCH_WORK
+from sgdlab.network.trainer.rows import COPY_VALUES, Rows, Units
 
 # Takes rows in the user's units and the same rows scaled.
 Teacher = Callable[[np.ndarray, np.ndarray], np.ndarray]

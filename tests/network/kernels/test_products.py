@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from sgdlab.network.products import multiply
+from sgdlab.network.kernels.products import multiply
 
 
 @pytest.mark.parametrize(("dtype", "order"), [(np.float32, "C"), (np.float32, "F"), (np.float64, "C")])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgdlab.errors import InputError
-from sgdlab.network.forward import Sizes, layers_of, scale_inputs
+from sgdlab.network.kernels.forward import Sizes, layers_of, scale_inputs
 from sgdlab.network.weights import NetworkWeights
 from sgdlab.training.checks import read_only
 from sgdlab.training.compiling import kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sgdlab.network.forward import Layers, Sizes, forward
-from sgdlab.network.products import multiply
+from sgdlab.network.kernels.forward import Layers, Sizes, forward
+from sgdlab.network.kernels.products import multiply
 from sgdlab.training.compiling import FAST_MATH, kernel
 
 # The penalty is λ·(Σ log(1 + BEND·|W₁|)/BEND + SECOND·ΣW₂² + THIRD·ΣW₃²), its corner at 0 rounded off.

@@ -7,8 +7,8 @@ import numpy as np
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_NETWORK_WEIGHTS, require_memory
-from sgdlab.network.backward import THIRD
-from sgdlab.network.forward import Sizes, weight_count
+from sgdlab.network.kernels.backward import THIRD
+from sgdlab.network.kernels.forward import Sizes, weight_count
 
 
 class Prior(NamedTuple):

@@ -68,6 +68,7 @@ def _tile(height: int, width_in_bytes: int) -> Any:
 _wide_tile, _narrow_tile, _single_column = _tile(6, 64), _tile(8, 32), _tile(8, 1)
 
 
+# Without `_nrt`, a kernel cannot allocate, and does not count references to every slice that it takes.
 @kernel(_nrt=False)
 def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
     """out ← A·B + bias, where `bias` is one row or none. A may be transposed; the others may not."""

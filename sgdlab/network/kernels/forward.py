@@ -6,7 +6,7 @@ centred on zero spare gradient descent the long plateau on which sigmoid network
 
 import numpy as np
 
-from sgdlab.network.products import multiply
+from sgdlab.network.kernels.products import multiply
 from sgdlab.training.compiling import kernel
 
 Sizes = tuple[int, int, int]  # p, m and k

@@ -1,0 +1,1 @@
+"""The compiled arithmetic, from matrix products up to an epoch of descent."""

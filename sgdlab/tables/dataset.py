@@ -90,7 +90,7 @@ def prepare(frame: pd.DataFrame, target: str, **choices: Any) -> Dataset:
 
 def prepare_setup(frame: pd.DataFrame, setup: Setup) -> Dataset:
     find_columns(frame, [setup.target])
-    frame = frame.rename(columns=str)
+    frame = frame.rename(columns=str).infer_objects()
     setup = _respelt(setup, frame)
     actual = _target_values(frame[setup.target], setup)
     split = split_rows(frame, np.flatnonzero(~np.isnan(actual)), setup)

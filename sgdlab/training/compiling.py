@@ -4,6 +4,7 @@ import inspect
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -28,6 +29,10 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+# For what only other kernels call. Leaving out the wrappers for Python shortens compilation.
+inlined = partial(kernel, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def _imported_kernels_checksum(function: Callable[..., Any]) -> int:

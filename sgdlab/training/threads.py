@@ -12,11 +12,12 @@ Result = TypeVar("Result")
 # Work is counted in numbers read from memory. This many take a few times as long as starting a thread.
 WORK_PER_THREAD = 500_000
 MAX_THREADS = 8
+CORES = os.cpu_count() or 1
 
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], work: float) -> list[Result]:
     """`function` of each item, in order; on threads if the total `work` repays them."""
-    threads = min(len(items), os.cpu_count() or 1, MAX_THREADS, int(work // WORK_PER_THREAD))
+    threads = min(len(items), CORES, MAX_THREADS, int(work // WORK_PER_THREAD))
     if threads < 2:
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

@@ -247,7 +247,7 @@ def test_the_number_of_cores_changes_nothing(l1_ratio, monkeypatch):
     X, y = generated_matrix(60_000, 30)
     paths = []
     for cores in (1, 5):
-        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("sgdlab.training.threads.CORES", cores)
         paths.append(regularization_path(X, y, l1_ratio))
     np.testing.assert_array_equal(paths[0].coefs, paths[1].coefs)
     np.testing.assert_array_equal(paths[0].cv_error, paths[1].cv_error)

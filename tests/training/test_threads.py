@@ -9,7 +9,7 @@ from sgdlab.training.threads import map_in_threads, map_row_blocks
 def test_blocks_cover_the_rows_in_order_whatever_the_cores(rows, work_per_row, monkeypatch):
     results = []
     for cores in (None, 2, 64):
-        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("sgdlab.training.threads.CORES", cores)
         results.append(map_row_blocks(lambda block: (block.start, block.stop), rows, work_per_row))
     assert results[0] == results[1] == results[2]
     starts, stops = zip(*results[0], strict=True)
@@ -19,7 +19,7 @@ def test_blocks_cover_the_rows_in_order_whatever_the_cores(rows, work_per_row, m
 
 @pytest.mark.parametrize(("work", "stays"), [(100, True), (1e9, False)])
 def test_only_large_work_leaves_the_calling_thread(work, stays, monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("sgdlab.training.threads.CORES", 2)
     threads = map_in_threads(lambda _: threading.get_ident(), range(4), work)
     assert (set(threads) == {threading.get_ident()}) == stays
 

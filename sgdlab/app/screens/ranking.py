@@ -92,7 +92,7 @@ def choose_model(workspace: Workspace, board: pd.DataFrame | None) -> Choice | N
     fits = (
         {}
         if board is None
-        else {name: job.result for name, job in results.models.items() if name in board.index}
+        else {name: job.result for name, job in list(results.models.items()) if name in board.index}
     )
     names = [] if board is None else [name for name in board.index if name in fits]
     from_file = opened and f"From {opened[0]}"

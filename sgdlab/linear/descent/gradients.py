@@ -7,16 +7,9 @@ from typing import Any
 import numpy as np
 
 from sgdlab.linear.descent.objective import Objective
-from sgdlab.linear.descent.rows import (
-    add_four_rows,
-    centred,
-    four_from,
-    four_products,
-    inlined,
-    prefetch_entry,
-    prefetch_row,
-)
-from sgdlab.training.compiling import FAST_MATH, kernel
+from sgdlab.linear.descent.rows import add_four_rows, centred, four_from, four_products
+from sgdlab.training.compiling import FAST_MATH, inlined, kernel
+from sgdlab.training.prefetching import prefetch_entry, prefetch_row
 from sgdlab.training.threads import WORK_PER_THREAD, map_row_blocks
 
 ROWS_AHEAD = 8

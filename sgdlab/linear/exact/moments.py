@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlab.linear.descent.rows import prefetch_entry, prefetch_row
 from sgdlab.linear.exact.gram import BLAS_SIZE, BLOCK_LENGTH, add_lower_gram, mirror_lower
 from sgdlab.training.checks import check_squares, read_only
 from sgdlab.training.compiling import kernel
+from sgdlab.training.prefetching import prefetch_entry, prefetch_row
 from sgdlab.training.threads import map_in_threads
 
 ROWS_AHEAD = 16

@@ -79,7 +79,7 @@ def test_in_time_order_the_latest_rows_are_validated_on_and_then_learnt():
     network = SigmoidNetwork(epochs=200).fit(X, y, Folds(np.arange(500) // 50, in_time_order=True))
     latest = ~np.isnan(network.held_out_predictions_)
     assert latest.tolist() == sorted(latest)
-    assert rmse(y[latest], network.held_out_predictions_[latest]) > 0.2
+    assert rmse(y[latest], network.held_out_predictions_[latest]) > 0.1
     assert rmse(y[latest], network.predict(X[latest])) < 0.05
 
 

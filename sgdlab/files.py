@@ -1,5 +1,6 @@
 """Reading and writing the files that users name."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterator
@@ -8,6 +9,49 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sgdlab.errors import InputError
+from sgdlab.limits import MAX_FILE_BYTES, MB, USE_LESS, require_memory
+from sgdlab.phrases import quoted
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
+
+
+def read_bytes(source: Source) -> bytes:
+    """The bytes of the source from its start, which must be neither empty nor too large."""
+    data: object = None
+    try:
+        if isinstance(source, str | os.PathLike):
+            _require_size(Path(source).stat().st_size)
+            with Path(source).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)  # a pipe has no size to check beforehand
+        elif isinstance(source, bytes | bytearray | memoryview):
+            data = bytes(source)
+        elif isinstance(source, io.BytesIO):
+            data = source.getvalue()  # no copy
+        elif hasattr(source, "read"):
+            if getattr(source, "seekable", bool)():
+                source.seek(0)
+            data = source.read(MAX_FILE_BYTES + 1)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{quoted(str(source), 200)} cannot be read: {cause}. Check the path.") from None
+    if not isinstance(data, bytes):
+        raise InputError("Give a path, bytes, or a file opened in binary mode.")
+    if not data:
+        raise InputError("The file is empty. Save it again.")
+    if len(data) > MAX_FILE_BYTES:
+        _require_size(len(data))
+    return data
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"The file is larger than the limit of {MAX_FILE_BYTES // MB} MB. "
+            "Use fewer rows or columns, or save a table as Parquet, which is smaller."
+        )
+    require_memory(size, "The file", USE_LESS)
 
 
 @contextmanager

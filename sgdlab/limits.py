@@ -14,6 +14,8 @@ MAX_UNPACKED_BYTES = 1000 * MB
 MAX_COLUMNS = 20_000
 MAX_NETWORK_WEIGHTS = 5_000_000
 
+USE_LESS = "Use fewer rows or columns, or run sgdlab on a machine with more memory."
+
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -30,11 +32,15 @@ def memory_budget() -> int:
     return min(granted)
 
 
+def free_memory() -> int:
+    return max(memory_budget() - psutil.Process().memory_info().rss, 0)
+
+
 def require_memory(needed: float, what: str, cure: str) -> None:
     """Refuse `what` if its `needed` bytes do not fit beside all that the process already holds."""
     if needed < 8 * MB:  # not worth the system calls
         return
-    free = memory_budget() - psutil.Process().memory_info().rss
+    free = free_memory()
     if needed > free:
-        shortfall = f"needs about {needed / MB:,.0f} MB of memory and {max(free, 0) / MB:,.0f} MB is free"
+        shortfall = f"needs about {needed / MB:,.0f} MB of memory and {free / MB:,.0f} MB is free"
         raise InputError(f"{what} {shortfall}. {cure}")

@@ -1,24 +1,27 @@
 """Numbers, names and lists as they should read in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 LONGEST_NAME = 60
 
 
 def shortened(text: object, limit: int = LONGEST_NAME) -> str:
-    text = " ".join(str(text).split())
+    """On one line, and with nothing unprintable."""
+    start = str(text).lstrip()[: 4 * limit]
+    text = " ".join("".join(character if character.isprintable() else " " for character in start).split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def quoted(name: object) -> str:
-    return f"“{shortened(name)}”"
+def quoted(name: object, limit: int = LONGEST_NAME) -> str:
+    return f"“{shortened(name, limit)}”"
 
 
-def listing(names: Iterable[object], most: int = 6) -> str:
+def listing(names: Iterable[Any], most: int = 6, show: Callable[[Any], str] = quoted) -> str:
     """“a”, “b” and “c”; a long list ends with a count."""
     names = list(names)
-    items = [quoted(name) for name in names[:most]]
+    items = [show(name) for name in names[:most]]
     if len(names) > most:
         items.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from sgdlab.errors import InputError
-from sgdlab.files import replacing
+from sgdlab.files import Source, read_bytes, replacing
 from sgdlab.limits import MAX_COLUMNS, require_memory
 from sgdlab.models.intervals import Calibration, ErrorScale
 from sgdlab.models.model import LinearWeights, Model, Weights
@@ -22,8 +22,6 @@ from sgdlab.models.scores import Scores
 from sgdlab.tables.encoders import MAX_LEVELS, CategoryEncoder, DateEncoder, Encoder
 from sgdlab.tables.preparation import Preparation
 from sgdlab.tables.reading import ColumnFormat
-from sgdlab.tables.reading.source import Source
-from sgdlab.tables.reading.source import load as read_bytes
 from sgdlab.tables.target import Target
 
 FORMAT = "sgdlab-model"

@@ -10,7 +10,7 @@ import pandas as pd
 from sgdlab.errors import InputError
 from sgdlab.models.model import Model
 from sgdlab.models.scores import Scores, score
-from sgdlab.phrases import counted, number, percent, quoted, shortened
+from sgdlab.phrases import counted, number, percent, quoted
 from sgdlab.tables.columns import MISSING, as_numbers, find_columns, fold
 from sgdlab.tables.encoders import CategoryEncoder, Encoder
 from sgdlab.tables.reading import ColumnFormat, ReadOptions, Table, read_cells, read_table
@@ -121,7 +121,7 @@ def _flags(encoders: list[Encoder], values: list[np.ndarray]) -> pd.Categorical:
         for problem, rows in _problems(encoder, column).items():
             before, position = np.unique(codes[rows], return_inverse=True)
             codes[rows] = len(combinations) + position
-            flag = f"{quoted(shortened(encoder.name, 40))} {problem}"
+            flag = f"{quoted(encoder.name, 40)} {problem}"
             combinations += [[*combinations[code], flag][: FLAGS_PER_ROW + 1] for code in before]
     texts = [
         "; ".join(flags[:FLAGS_PER_ROW] + ["and more"] * (len(flags) > FLAGS_PER_ROW))

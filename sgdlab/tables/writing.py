@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sgdlab.errors import InputError
+from sgdlab.phrases import quoted
 from sgdlab.tables.reading import ColumnFormat
-from sgdlab.tables.reading.notes import quoted
 from sgdlab.tables.reading.values.cells import is_text
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_LENGTH = 1_048_576, 16_384, 32_767

@@ -8,7 +8,7 @@ from sgdlab.training.threads import map_in_threads, map_row_blocks
 @pytest.mark.parametrize(("rows", "work_per_row"), [(1, 1e9), (3, 1e9), (1000, 1), (1_000_003, 20)])
 def test_blocks_cover_the_rows_in_order_whatever_the_cores(rows, work_per_row, monkeypatch):
     results = []
-    for cores in (None, 2, 64):
+    for cores in (1, 2, 64):
         monkeypatch.setattr("sgdlab.training.threads.CORES", cores)
         results.append(map_row_blocks(lambda block: (block.start, block.stop), rows, work_per_row))
     assert results[0] == results[1] == results[2]

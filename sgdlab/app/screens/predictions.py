@@ -87,6 +87,8 @@ def choose_level(choice: Choice) -> float:
 def _show(workspace: Workspace, predictions: Predictions, source: str) -> None:
     table = predictions.table
     st.success(literal(predictions.summary), icon=":material/check_circle:")
+    if predictions.notes:
+        st.markdown("\n".join(f"- {literal(note)}" for note in predictions.notes))
     offers: list[tuple[str, str, Writer]]
     with st.container(horizontal=True):
         if table.size > MOST_PLAIN_CELLS or table.shape[1] > EXCEL_COLUMNS or len(table) >= EXCEL_ROWS:
@@ -108,9 +110,6 @@ def _show(workspace: Workspace, predictions: Predictions, source: str) -> None:
         added[3]: st.column_config.Column(help=HELP["Flags"], width=260 if predictions.flagged else "small")
     }
     widgets.preview(table[[*added, *table.columns[:-ADDED_COLUMNS]]], column_config=formats | flags)
-    if predictions.notes:
-        with st.expander("How the file was read", icon=":material/description:"):
-            st.markdown("\n".join(f"- {literal(note)}" for note in predictions.notes))
 
 
 def _write_zipped_csv(predictions: Predictions, file: BinaryIO) -> None:

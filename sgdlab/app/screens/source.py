@@ -12,7 +12,7 @@ from sgdlab.phrases import counted, listing
 from sgdlab.tables.reading import ColumnFormat, ReadOptions
 from sgdlab.tables.samples import SAMPLES
 
-SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", "\x1f": "None"}
 ENCODINGS = [
     "utf-8",
     "utf-16",

@@ -1,7 +1,7 @@
 """Read the table in a file, however it was exported.
 
-`table` joins the steps: `source` loads the bytes; `text`, `workbook` or `parquet` finds the `grid` of
-cells in them; and `values` turns each column of cells into numbers, dates or text.
+`table` joins the steps: `text`, `workbook` or `parquet` finds the `grid` of cells in the bytes, and
+`values` turns each column of cells into numbers, dates or text.
 """
 
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from sgdlab.errors import InputError
-from sgdlab.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, MB, require_memory
-from sgdlab.tables.reading.notes import listed
+from sgdlab.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, MB, USE_LESS, require_memory
+from sgdlab.phrases import listing
 from sgdlab.tables.reading.options import Mark, ReadOptions
-from sgdlab.tables.reading.source import USE_LESS
 from sgdlab.tables.reading.values.cells import FORMULA_GUARD, PADDING
 
 # A cell is held twice for a moment, once as parsed and once in the frame.
@@ -67,5 +66,5 @@ def distinct_names(cells: list[str], notes: list[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     if any(given) and (made := [name for name, cell in zip(names, given, strict=True) if name != cell]):
-        notes.append(f"Columns with a blank or repeated name are called {listed(made)}.")
+        notes.append(f"Columns with a blank or repeated name are called {listing(made)}.")
     return names

@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from sgdlab.errors import InputError
+from sgdlab.phrases import listing, quoted
 from sgdlab.tables.reading.grid import Grid, distinct_names, require_room, require_unpacked_size
-from sgdlab.tables.reading.notes import listed, quoted
 from sgdlab.tables.reading.options import ReadOptions
 
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -29,9 +29,9 @@ def read_parquet(data: bytes, notes: list[str]) -> Grid:
         ) from None
     kept = [i for i, column in enumerate(columns) if column is not None]
     if unusable := nested + [cell for cell, column in zip(cells, columns, strict=True) if column is None]:
-        notes.append(f"Left out columns that hold lists, records or binary data: {listed(unusable)}.")
+        notes.append(f"Left out columns that hold lists, records or binary data: {listing(unusable)}.")
     if zoned:
-        notes.append(f"Times with a time zone were converted to UTC in {listed(zoned)}.")
+        notes.append(f"Times with a time zone were converted to UTC in {listing(zoned)}.")
     if not kept or not table.num_rows:
         raise InputError("The Parquet file has no rows of numbers, dates or text. Export the table again.")
     return Grid(distinct_names([cells[i] for i in kept], notes), [columns[i] for i in kept], ReadOptions())

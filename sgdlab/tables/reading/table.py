@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from sgdlab.files import Source, read_bytes
 from sgdlab.tables.reading.grid import Grid
 from sgdlab.tables.reading.notes import column_notes
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions
-from sgdlab.tables.reading.source import Source, as_utf8, load
+from sgdlab.tables.reading.text.decoding import as_utf8
 from sgdlab.tables.reading.text.delimited import read_delimited
 from sgdlab.tables.reading.values.cells import is_text
 from sgdlab.tables.reading.values.column import Column, Habits
@@ -72,7 +73,7 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> pd.DataFra
 
 
 def _read_grid(source: Source, options: ReadOptions, notes: list[str], *, as_typed: bool) -> Grid:
-    data = load(source)
+    data = read_bytes(source)
     if data.startswith(b"PAR1") and b"\0" in data[:1000] + data[-8:]:  # a header may start with PAR1 too
         from sgdlab.tables.reading.parquet import read_parquet  # slow to import
 

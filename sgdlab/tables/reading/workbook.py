@@ -12,12 +12,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-import psutil
-
 from sgdlab.errors import InputError
-from sgdlab.limits import MAX_UNPACKED_BYTES, MB, memory_budget
+from sgdlab.limits import MAX_UNPACKED_BYTES, MB, free_memory
+from sgdlab.phrases import listing, quoted
 from sgdlab.tables.reading.grid import require_unpacked_size
-from sgdlab.tables.reading.notes import listed, quoted
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MAX_SECONDS = 180
@@ -28,7 +26,7 @@ def read_sheet(data: bytes, sheet: str | None, notes: list[str]) -> tuple[bytes,
     """The sheet as comma-separated UTF-8, its name, and the names of all sheets."""
     if data.startswith(ZIP):
         _check_archive(data)
-    memory = max(memory_budget() - psutil.Process().memory_info().rss, 0)
+    memory = free_memory()
     request = {"sheet": sheet, "memory": memory, "most_bytes": min(MAX_UNPACKED_BYTES, memory // 4)}
     command = [
         sys.executable,
@@ -56,7 +54,7 @@ def read_sheet(data: bytes, sheet: str | None, notes: list[str]) -> tuple[bytes,
     chosen, sheets = answer["sheet"], answer["sheets"]
     if chosen is None and sheet is not None:
         raise InputError(
-            f"The workbook has no sheet {quoted(sheet)}. Choose one of {listed(sheets, most=20)}."
+            f"The workbook has no sheet {quoted(sheet)}. Choose one of {listing(sheets, most=20)}."
         )
     if not done.stdout:
         raise InputError(
@@ -64,7 +62,7 @@ def read_sheet(data: bytes, sheet: str | None, notes: list[str]) -> tuple[bytes,
         )
     if len(sheets) > 1:
         notes.append(
-            f"Read the sheet {quoted(chosen)}, and not {listed([s for s in sheets if s != chosen])}."
+            f"Read the sheet {quoted(chosen)}, and not {listing([s for s in sheets if s != chosen])}."
         )
     if answer["merged"]:
         notes.append("A cell that is merged over several rows was repeated in each of them.")

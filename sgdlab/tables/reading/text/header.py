@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from sgdlab.errors import InputError
-from sgdlab.phrases import counted
-from sgdlab.tables.reading.notes import listed
+from sgdlab.phrases import counted, listing
 from sgdlab.tables.reading.text.profile import Profile
 from sgdlab.tables.reading.text.records import Record, describe_lines, usual_width
 from sgdlab.tables.reading.values.spellings import COMMON_GAPS, is_currency, kind_of
@@ -55,7 +54,7 @@ def find_header(records: list[Record], line: int | None, notes: list[str]) -> He
     if len(below) > 1 and _is_subheader(below[0], below[1], profile):
         last = below[0]
         units = [cell.strip(" ()[]-=:+") for cell in last.cells] if _has_units(last, profile) else []
-        notes.append(f"Skipped line {last.line}, which holds units or the like: {listed(last.filled)}.")
+        notes.append(f"Skipped line {last.line}, which holds units or the like: {listing(last.filled)}.")
     return Header(header.line, cells, last.line + last.lines, profile, units)
 
 

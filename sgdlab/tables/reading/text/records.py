@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sgdlab.errors import InputError
 from sgdlab.limits import MAX_COLUMNS
-from sgdlab.tables.reading.notes import on_lines, quoted
+from sgdlab.phrases import quoted
+from sgdlab.tables.reading.notes import on_lines
 
 LONGEST_LINE = 2**22
 MOST_LINES_IN_A_ROW = 5000

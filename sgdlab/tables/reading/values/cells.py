@@ -12,8 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.phrases import counted
-from sgdlab.tables.reading.notes import listed, quoted
+from sgdlab.phrases import counted, listing, quoted
 from sgdlab.tables.reading.values.spellings import is_bound, is_missing
 
 PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\u200e\u200f\ufeff"
@@ -107,7 +106,7 @@ class Cells:
         """The commonest of the chosen values."""
         present = np.flatnonzero(chosen & self.used)
         order = present[np.argsort(-self.counts[present], kind="stable")]
-        return listed(order.tolist(), lambda i: quoted(self.values[i].as_py(), 25), most=4)
+        return listing(order.tolist(), 4, lambda i: quoted(self.values[i].as_py(), 25))
 
 
 @dataclass

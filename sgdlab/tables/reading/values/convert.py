@@ -5,11 +5,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgdlab.limits import MB, require_memory
+from sgdlab.limits import MB, USE_LESS, require_memory
 from sgdlab.phrases import counted
 from sgdlab.tables.reading.grid import require_unpacked_size
 from sgdlab.tables.reading.options import ColumnFormat, Kind, Mark
-from sgdlab.tables.reading.source import USE_LESS
 from sgdlab.tables.reading.values.cells import Cells, is_text
 from sgdlab.tables.reading.values.column import Column, Habits
 from sgdlab.tables.reading.values.dates import DATE, read_dates

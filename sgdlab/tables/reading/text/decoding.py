@@ -1,68 +1,22 @@
-"""A path, bytes or a file → bytes → UTF-8 text."""
+"""Bytes in any usual encoding → UTF-8 text."""
 
 import codecs
 import io
-import os
 from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
 from sgdlab.errors import InputError
-from sgdlab.limits import MAX_FILE_BYTES, MB, require_memory
+from sgdlab.limits import USE_LESS, require_memory
 from sgdlab.phrases import counted
-from sgdlab.tables.reading.notes import quoted
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
-
-USE_LESS = "Use fewer rows or columns, or run sgdlab on a machine with more memory."
 # One single-byte code page only: offered more, chardet takes Tromsø for Czech and æøå for Russian.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "cp932", "cp949"),
 )
 _BLOCK = 2**16
-
-
-def load(source: Source) -> bytes:
-    """The bytes of the source from its start, which must be neither empty nor too large."""
-    data: object = None
-    try:
-        if isinstance(source, str | os.PathLike):
-            _require_size(Path(source).stat().st_size)
-            with Path(source).open("rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)  # a pipe has no size to check beforehand
-        elif isinstance(source, bytes | bytearray | memoryview):
-            data = bytes(source)
-        elif isinstance(source, io.BytesIO):
-            data = source.getvalue()  # no copy
-        elif hasattr(source, "read"):
-            if getattr(source, "seekable", bool)():
-                source.seek(0)
-            data = source.read(MAX_FILE_BYTES + 1)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{quoted(str(source), 200)} cannot be read: {cause}. Check the path.") from None
-    if not isinstance(data, bytes):
-        raise InputError("A table is read from a path, from bytes, or from a file opened in binary mode.")
-    if not data:
-        raise InputError("The file is empty. Export the table again.")
-    if len(data) > MAX_FILE_BYTES:
-        _require_size(len(data))
-    return data
-
-
-def _require_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"The file is larger than the limit of {MAX_FILE_BYTES // MB} MB. "
-            "Use fewer rows or columns, or save it as Parquet, which is smaller."
-        )
-    require_memory(size, "The file", USE_LESS)
 
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes, str]:

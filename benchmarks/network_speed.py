@@ -1,5 +1,6 @@
 """The network's time per epoch and per prediction, beside MLPRegressor's and PyTorch's."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 import sgdlab
 from benchmarks.data import generated_matrix
@@ -30,10 +32,11 @@ def fit_scikit_learn(X: np.ndarray, y: np.ndarray, m: int, k: int, batch: int) -
         return MLPRegressor(hidden_layer_sizes=(m, k), activation="logistic", **settings).fit(X, y)
 
 
-def fit_pytorch(X: np.ndarray, y: np.ndarray, m: int, k: int, batch: int) -> None:
+def fit_pytorch(X: np.ndarray, y: np.ndarray, m: int, k: int, batch: int, threads: int) -> None:
     import torch
     from torch.nn import Linear, Sequential, Sigmoid
 
+    torch.set_num_threads(threads)
     inputs, targets = torch.from_numpy(X), torch.from_numpy(y)[:, None]
     network = Sequential(Linear(X.shape[1], m), Sigmoid(), Linear(m, k), Sigmoid(), Linear(k, 1))
     optimiser = torch.optim.Adam(network.parameters(), STEP_SIZE, fused=True)
@@ -44,17 +47,21 @@ def fit_pytorch(X: np.ndarray, y: np.ndarray, m: int, k: int, batch: int) -> Non
             optimiser.step()
 
 
+def on_one_thread(fit: Callable[..., object], *arguments: object) -> None:
+    with threadpool_limits(1):
+        fit(*arguments)
+
+
 def epoch_times(X: np.ndarray, y: np.ndarray) -> Iterator[tuple[str, float, float]]:
-    """Whole fits in float32 with Adam, divided by their epochs."""
-    peers: dict[str, Callable[..., object]] = {"MLPRegressor": fit_scikit_learn}
+    """Whole fits in float32 with Adam, divided by their epochs. Peers run on all cores, and on one."""
+    peers = [("MLPRegressor", fit_scikit_learn), ("MLPRegressor", partial(on_one_thread, fit_scikit_learn))]
     if find_spec("torch"):
-        peers["PyTorch"] = fit_pytorch
+        peers += [("PyTorch", partial(fit_pytorch, threads=count)) for count in (1, os.cpu_count())]
+    names, fits = zip(*peers, strict=True)
     X, y = X.astype(np.float32), y.astype(np.float32)
     for m, k, batch in CASES:
-        ours, *theirs = race(
-            *(partial(fit, X, y, m, k, batch) for fit in (fit_ours, *peers.values())), seconds=2
-        )
-        fastest, name = min(zip(theirs, peers, strict=True))
+        ours, *theirs = race(*(partial(fit, X, y, m, k, batch) for fit in (fit_ours, *fits)), seconds=2)
+        fastest, name = min(zip(theirs, names, strict=True))
         yield f"{m}×{k}, batch {batch}, {name}", ours / EPOCHS, fastest / EPOCHS
 
 

@@ -37,7 +37,7 @@ def read_bytes(source: Source) -> bytes:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{quoted(str(source), 200)} cannot be read: {cause}. Check the path.") from None
     if not isinstance(data, bytes):
-        raise InputError("Give a path, bytes, or a file opened in binary mode.")
+        raise InputError("A file is read from a path, from bytes, or from a file object in binary mode.")
     if not data:
         raise InputError("The file is empty. Save it again.")
     if len(data) > MAX_FILE_BYTES:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ MISSING = ""  # the label of an empty cell among categories
 
 
 def fold(text: str) -> str:
-    """What is left of a name or category once letter case and padding are set aside."""
-    return " ".join(text.split()).casefold()
+    """What is left of a name or category once letter case, padding and Unicode variants are set aside."""
+    return " ".join(normalize("NFKC", text).split()).casefold()
 
 
 def find_columns(frame: pd.DataFrame, names: Iterable[str]) -> list[Any]:

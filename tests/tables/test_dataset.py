@@ -23,7 +23,7 @@ def test_the_matrix_equals_one_made_with_pandas(houses):
 
 
 def test_the_baseline_is_the_commonest_level_and_spellings_merge():
-    frame = pd.DataFrame({"city": ["Oslo", " OSLO", "oslo ", "Bergen", "bergen"] * 10, "y": range(50)})
+    frame = pd.DataFrame({"city": ["Oslo", " OSLO", "Ｏslo ", "Bergen", "bergen"] * 10, "y": range(50)})
     dataset = prepare(frame, "y", test_size=0)
     assert dataset.preparation.encoders[0].levels == ["Oslo", "Bergen"]
     assert_array_equal(dataset.X[:5, 0], [0, 0, 0, 1, 1])

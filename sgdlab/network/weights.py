@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from sgdlab.errors import InputError
-from sgdlab.network.kernels.forward import forward, scale_inputs
+from sgdlab.network.kernels.forward import Layers, forward, scale_inputs
+from sgdlab.training.threads import map_row_blocks
 
 BLOCK_VALUES = 2**15  # a block's inputs and hidden units stay in the processor's cache
 
@@ -42,29 +43,41 @@ class NetworkWeights:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """One value per row, which depends on that row alone, bit for bit."""
-        predictions = np.empty(len(X))
-        for rows, _, _, output in self._blocks(X):
-            predictions[rows] = self.target_mean + self.target_scale * output[:, 0]
+        X = self._checked(X)
+        predictions, layers = np.empty(len(X)), self._layers()
+
+        def fill(part: slice) -> None:
+            for rows, _, _, output in self._blocks(X[part], layers):
+                predictions[part][rows] = self.target_mean + self.target_scale * output[:, 0]
+
+        map_row_blocks(fill, len(X), sum(W.size for W in self.coefs) / 8)
         return predictions
 
     def activations(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """h1 and h2 for every row, so pass a sample of a large table."""
         h1, h2 = (np.empty((len(X), len(b))) for b in self.intercepts[:2])
-        for rows, first, second, _ in self._blocks(X):
+        for rows, first, second, _ in self._blocks(self._checked(X), self._layers()):
             h1[rows], h2[rows] = first + 0.5, second + 0.5
         return h1, h2
 
-    def _blocks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
-        X = np.asarray(X)
-        sizes = [len(self.input_mean), *map(len, self.intercepts)]
-        if X.ndim != 2 or X.shape[1] != sizes[0]:
-            raise InputError(f"The network takes rows of {sizes[0]} features, but X has shape {X.shape}.")
-        mean, scale = np.array([self.input_mean, self.input_scale], np.float64)
-        layers = tuple(
-            np.vstack(pair, dtype=np.float64) for pair in zip(self.coefs, self.intercepts, strict=True)
-        )
+    def _checked(self, X: np.ndarray) -> np.ndarray:
+        X, features = np.asarray(X), len(self.input_mean)
+        if X.ndim != 2 or X.shape[1] != features:
+            raise InputError(f"The network takes rows of {features} features, but X has shape {X.shape}.")
+        return X
+
+    def _layers(self) -> Layers:
+        pairs = zip(self.coefs, self.intercepts, strict=True)
+        layers = tuple(np.ascontiguousarray(np.vstack(pair), np.float64) for pair in pairs)
         for layer in layers[1:]:
             layer[-1] += layer[:-1].sum(axis=0) / 2  # the kernels' units hold σ − ½
+        return layers
+
+    def _blocks(
+        self, X: np.ndarray, layers: Layers
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
+        sizes = [len(self.input_mean), *map(len, self.intercepts)]
+        mean, scale = np.array([self.input_mean, self.input_scale], np.float64)
         block = max(24, BLOCK_VALUES // sum(sizes))
         buffers = [np.empty((min(block, len(X)), size)) for size in sizes]
         for start in range(0, len(X), block):

@@ -65,7 +65,8 @@ def _tile(height: int, width_in_bytes: int) -> Any:
     return fill_tile
 
 
-_wide_tile, _narrow_tile, _single_column = _tile(6, 64), _tile(8, 32), _tile(8, 1)
+_wide_tile, _narrow_tile = _tile(6, 64), _tile(8, 32)
+_single_row, _single_column = _tile(1, 128), _tile(8, 1)
 
 
 # Without `_nrt`, a kernel cannot allocate, and does not count references to every slice that it takes.
@@ -74,13 +75,19 @@ def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) ->
     """out ← A·B + bias, where `bias` is one row or none. A may be transposed; the others may not."""
     rows, columns = out.shape
     lanes = 32 // out.itemsize
-    # A tile that would overhang the right edge moves left and overlaps its neighbour.
-    wide = columns >= 2 * lanes
-    width = 2 * lanes if wide else lanes if columns >= lanes else 1
-    for top in range(0, rows, 6 if wide else 8):
+    if rows == 1 and columns >= 4 * lanes:
+        height, width = 1, 4 * lanes
+    elif columns >= 2 * lanes:
+        height, width = 6, 2 * lanes
+    else:
+        height, width = 8, lanes if columns >= lanes else 1
+    for top in range(0, rows, height):
         for start in range(0, columns, width):
+            # A tile that would overhang the right edge moves left and overlaps its neighbour.
             left = start if start + width <= columns else columns - width
-            if wide:
+            if height == 1:
+                _single_row(A, B, bias, out, top, left)
+            elif height == 6:
                 _wide_tile(A, B, bias, out, top, left)
             elif width > 1:
                 _narrow_tile(A, B, bias, out, top, left)

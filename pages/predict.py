@@ -2,10 +2,12 @@ from sgdlab.app import navigation, widgets
 from sgdlab.app.screens import predictions, ranking, sharing, what_if
 
 workspace = navigation.enter_page()
-widgets.heading("Pick a model and predict", workspace)
+choice = ranking.opened_model(workspace)
+if choice is None:
+    widgets.heading("Pick a model and predict", workspace)
+    choice = ranking.choose_model(workspace, ranking.ranking(workspace.results))
 
-board = ranking.ranking(workspace.results)
-if choice := ranking.choose_model(workspace, board):
+if choice:
     with widgets.open_tab("predict_view", "New rows", "What if", "Save and share") as tab:
         match tab:
             case "New rows":

@@ -92,7 +92,8 @@ class Results:
         return value.result if isinstance(value, Job) else value
 
     def queue(self, long: bool = False) -> Queue:
-        rows, features = len(self.dataset.y), len(self.dataset.feature_names)
+        ready = self._dataset if isinstance(self._dataset, Dataset) else None
+        rows, features = (len(ready.y), len(ready.feature_names)) if ready else (0, 0)
         return LONG if long or rows * features * min(rows, features) > QUICK_WORK else QUICK
 
     def model(self, name: str, kind: str, **options: Any) -> Job[Fit]:

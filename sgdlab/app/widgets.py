@@ -19,6 +19,7 @@ from sgdlab.charts import errors
 from sgdlab.charts.style import COLOURS
 from sgdlab.errors import InputError
 from sgdlab.models.evidence import Fit
+from sgdlab.models.summaries import dominant_error
 from sgdlab.phrases import counted, number, quoted
 from sgdlab.tables.dataset import Dataset
 
@@ -83,6 +84,9 @@ def chart(figure: go.Figure, key: str) -> None:
 def table(frame: pd.DataFrame, digits: int = 4, **options: Any) -> None:
     """One of our own small tables, with readable numbers and help on its terms."""
     columns = {name: st.column_config.Column(help=help_for(name)) for name in frame}
+    columns[frame.index.name] = st.column_config.Column(
+        width=min(320, 24 + 7 * max(map(len, [*frame.index, "Feature"])))
+    )
     shown = frame.reset_index()
     styled = shown.style.format(
         lambda value: number(value, digits), list(frame.select_dtypes(float)), na_rep="–"
@@ -132,7 +136,7 @@ def error_charts(dataset: Dataset, fit: Fit) -> None:
         with grid.container():
             label(title, term)
             chart(draw(actual, predicted, dataset.target.name, COLOURS[fit.model.kind]), title)
-    st.caption(f"On the {rows} rows, which the fit did not see.")
+    st.caption(literal(f"On the {rows} rows, which the fit did not see. {dominant_error(dataset, fit)}"))
 
 
 def python_snippet(code: str, repeatable: bool = True) -> None:

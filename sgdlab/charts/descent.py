@@ -27,6 +27,10 @@ def race_chart(race: "Race", by_time: bool = False) -> go.Figure:
         excess = np.maximum(run.excess, ROUNDING)
         hover = "%{y:.2e} above the optimum at %{x:,.3~f}"
         traces.append(line(x, excess, COLOURS[run.method], run.name, DASHES[run.method], hovertemplate=hover))
+        if run.diverged:
+            end = dots(x[-1:], excess[-1:], COLOURS[run.method], 13, 1, showlegend=False, cliponaxis=False)
+            end["marker"]["symbol"] = "x"
+            traces.append(end | {"mode": "markers+text", "text": ["diverged"], "textposition": "top right"})
     y = axis("Loss above the exact fit (relative)", type="log")
     return figure(
         traces, axis("Milliseconds" if by_time else "Epoch", rangemode="tozero"), y, 380, showlegend=True
@@ -116,26 +120,35 @@ def sweep_chart(sweep: "StepSweep") -> go.Figure:
 def _player(epochs: list[int]) -> dict:
     def timing(milliseconds: int) -> dict:
         return {
-            "frame": {"duration": milliseconds, "redraw": False},
+            "frame": {"duration": milliseconds, "redraw": True},
             "transition": {"duration": 0},
             "mode": "immediate",
         }
 
-    play = {"label": "▶ Play", "method": "animate", "args": [None, timing(150)]}
+    play = {"label": "Play", "method": "animate", "args": [None, timing(150)]}
+    pause = {"label": "Pause", "method": "animate", "args": [[None], timing(0)]}
     steps = [
         {"label": str(epoch), "method": "animate", "args": [[str(epoch)], timing(0)]} for epoch in epochs
     ]
     below = {"y": -0.15, "yanchor": "top"}
     return {
         "updatemenus": [
-            {"type": "buttons", "buttons": [play], "x": 0, "xanchor": "left", "showactive": False, **below}
+            {
+                "type": "buttons",
+                "buttons": [play, pause],
+                "direction": "right",
+                "x": 0,
+                "xanchor": "left",
+                "showactive": False,
+                **below,
+            }
         ],
         "sliders": [
             {
                 "steps": steps,
                 "active": len(steps) - 1,
                 "currentvalue": {"prefix": "Epoch "},
-                "pad": {"l": 80},
+                "pad": {"l": 140},
                 **below,
             }
         ],

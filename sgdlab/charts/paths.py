@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # Features are told apart by the labels at their ends; the colours only help the eye along.
 FEATURE_COLOURS = ["#4477AA", "#EE6677", "#228833", "#B8A530", "#3FB4DC", "#AA3377", "#EE7733", "#009988"]
 MOST_FAINT_PATHS = 100
+LABEL_LENGTH = 19
 PATHS_DOMAIN = (0.36, 1.0)
 
 
@@ -58,18 +59,17 @@ def path_chart(
 
     low, high = min(coefs.min(), 0), max(coefs.max(), 0)
     low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
-    heights = _spread_out((coefs[-1, named] - low) / ((high - low) or 1), gap=0.05)
-    labels = [
-        _label(literal(names[feature], 22), shade, np.interp(height, [0, 1], PATHS_DOMAIN))
-        for feature, shade, height in zip(named, FEATURE_COLOURS, heights, strict=False)
-    ]
-    x = axis(
-        "λ (the penalty weakens to the right)", type="log", anchor="y2", range=np.log10(reg_weights[[0, -1]])
-    )
+    labels = _labels([names[feature] for feature in named], coefs[:, named], reg_weights, (low, high))
+    x = axis("λ, weaker to the right", type="log", anchor="y2", range=np.log10(reg_weights[[0, -1]]))
     y = axis("Coefficient per standard deviation", domain=PATHS_DOMAIN, range=[low, high], zeroline=True)
     bottom, top = validation.low.min(), 1.05 * min(validation.high.max(), 2 * validation.errors[0])
     y2 = axis("Validation RMSE", domain=(0, 0.3), range=[bottom - 0.08 * (top - bottom), top])
-    margin = {"l": 10, "t": 10, "b": 10, "r": 12 + 7 * min(22, max(len(names[feature]) for feature in named))}
+    margin = {
+        "l": 10,
+        "t": 10,
+        "b": 10,
+        "r": 10 + 6 * min(LABEL_LENGTH, max(len(names[feature]) for feature in named)),
+    }
     return figure(
         [*traces, *_validation_traces(reg_weights, validation, colour)],
         x,
@@ -105,14 +105,35 @@ def _validation_traces(reg_weights: np.ndarray, validation: Validation, colour: 
     )
     chosen = [validation.best, validation.one_se]
     marks = dots(reg_weights[chosen], errors[chosen], colour, 11, 1, cliponaxis=False)
-    marks |= {"mode": "markers+text", "text": ["best", "1 SE"], "textposition": ["top center", "bottom left"]}
+    marks |= {"mode": "markers+text", "text": ["best", "1 SE"], "textposition": ["top right", "bottom left"]}
     marks["marker"]["symbol"] = ["circle", "diamond"]
     return [trace | {"yaxis": "y2"} for trace in (band, curve, marks)]
 
 
-def _label(text: str, colour: str, height: float) -> dict:
-    place = {"xref": "paper", "yref": "paper", "x": 1, "y": height, "xanchor": "left", "yanchor": "middle"}
-    return {"text": text, "showarrow": False, "font": {"color": colour, "size": 12}, **place}
+def _labels(
+    names: list[str], coefs: np.ndarray, reg_weights: np.ndarray, span: tuple[float, float]
+) -> list[dict]:
+    """Each path is named at its end or, if it ends at zero, at its peak."""
+    places = [
+        {"x": np.log10(reg_weights[at]), "y": coefs[at, i], "yanchor": "bottom"}
+        for i, at in enumerate(np.abs(coefs).argmax(axis=0))
+    ]
+    ending = np.flatnonzero(coefs[-1])
+    for i, height in zip(
+        ending, _spread_out(np.interp(coefs[-1, ending], span, [0, 1]), gap=0.045), strict=True
+    ):
+        places[i] = {"xref": "paper", "yref": "paper", "x": 1, "y": np.interp(height, [0, 1], PATHS_DOMAIN)}
+        places[i] |= {"xanchor": "left", "yanchor": "middle"}
+    return [
+        {
+            "text": literal(name, LABEL_LENGTH),
+            "showarrow": False,
+            "font": {"color": colour, "size": 11},
+            **place,
+        }
+        for name, colour, place, path in zip(names, FEATURE_COLOURS, places, coefs.T, strict=False)
+        if path.any()
+    ]
 
 
 def _spread_out(heights: np.ndarray, gap: float) -> np.ndarray:
@@ -120,5 +141,5 @@ def _spread_out(heights: np.ndarray, gap: float) -> np.ndarray:
     order, steps = np.argsort(heights), gap * np.arange(len(heights))
     pushed_up = np.maximum.accumulate(heights[order] - steps)
     spread = np.empty(len(heights))
-    spread[order] = np.minimum(pushed_up, 0.98 - steps[-1]) + steps
+    spread[order] = np.minimum(pushed_up, 0.98 - steps.max(initial=0)) + steps
     return spread

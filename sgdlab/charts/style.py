@@ -31,7 +31,10 @@ MOST_POINTS = 1_500
 
 def literal(text: object, limit: int = 40) -> str:
     """Users' text for Plotly, which would otherwise read tags, entities and %{templates} in it."""
-    return html.escape(shortened(text, limit), quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    text = shortened(text, 400)
+    if len(text) > limit:  # the end of "column = level" is what tells features apart
+        text = text[: (limit - 1) // 2] + "…" + text[-(limit // 2) :]
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
 def figure(traces: list[dict], x: dict, y: dict, height: int = 360, **layout: Any) -> go.Figure:
@@ -50,7 +53,7 @@ def figure(traces: list[dict], x: dict, y: dict, height: int = 360, **layout: An
 def axis(title: str = "", **options: Any) -> dict:
     """`title` must already be escaped."""
     if options.get("type") == "log":
-        options = {"exponentformat": "power", "minorloglabels": "complete"} | options
+        options = {"exponentformat": "power", "minorloglabels": "none"} | options
     plain = {"automargin": True, "zeroline": False, "separatethousands": True, "exponentformat": "SI"}
     return {"title": {"text": title}, **plain, **options}
 

@@ -10,11 +10,12 @@ from plotly.offline import get_plotlyjs
 
 from sgdlab.charts import errors
 from sgdlab.charts.bars import bars
-from sgdlab.charts.style import COLOURS, literal
+from sgdlab.charts.style import COLOURS
+from sgdlab.limits import MAX_COLUMNS
 from sgdlab.models.evidence import Fit
 from sgdlab.models.explanations import column_importance
 from sgdlab.models.model import KINDS
-from sgdlab.models.summaries import accuracy, describe
+from sgdlab.models.summaries import accuracy, describe, equation
 from sgdlab.phrases import number
 from sgdlab.tables.cautions import Caution
 from sgdlab.tables.dataset import Dataset
@@ -46,9 +47,7 @@ def report(
     """`notes` are the reader's, and `code` is the Python that repeats the fit."""
     model, target = fit.model, dataset.target.name
     colour, (rows, actual, predicted) = COLOURS[model.kind], fit.unseen(dataset)
-    importance = bars(
-        column_importance(dataset, model), f"Rise in RMSE of {literal(target)} when shuffled", colour
-    )
+    importance = bars(column_importance(dataset, model), "Rise in RMSE when shuffled", colour)
     settings = {name: value for name, value in asdict(dataset.setup).items() if value not in (None, {})}
     sections = {
         "Take care": _list(caution.message for caution in cautions),
@@ -59,7 +58,9 @@ def report(
             for draw in (errors.predicted_against_actual, errors.residuals, errors.quantile_plot)
         ),
         "Which columns matter": _chart(importance),
-        "Coefficients": "" if model.kind == "network" else _table(model.coefficients.to_frame(), digits=6),
+        "Coefficients": ""
+        if model.kind == "network"
+        else f"<pre>{escape(equation(model, MAX_COLUMNS))}</pre>",
         "Data": _list([f"From {source}.", *notes, *dataset.notes]),
         "Settings": _list([describe(model), *(f"{name}: {value}" for name, value in settings.items())]),
         "Repeat this in Python": f"<pre>{escape(code)}</pre>",
@@ -81,9 +82,9 @@ def _list(sentences: Iterable[str]) -> str:
     return items and f"<ul>{items}</ul>"
 
 
-def _table(frame: pd.DataFrame, digits: int = 4) -> str:
+def _table(frame: pd.DataFrame) -> str:
     shown = frame.rename_axis(None)
-    table = shown.to_html(escape=True, border=0, na_rep="–", float_format=lambda value: number(value, digits))
+    table = shown.to_html(escape=True, border=0, na_rep="–", float_format=lambda value: number(value, 4))
     return f'<div class="wide">{table}</div>'
 
 

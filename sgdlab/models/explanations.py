@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sgdlab.models.model import Model
+from sgdlab.models.model import LinearWeights, Model
 from sgdlab.tables.dataset import Dataset
 from sgdlab.tables.encoders import CategoryEncoder, Encoder
 from sgdlab.tables.preparation import Preparation
@@ -73,7 +73,7 @@ def column_importance(dataset: Dataset, model: Model, repeats: int = 3) -> pd.Se
         return np.sqrt(np.mean((model.predict_matrix(X) - probe.actual) ** 2))
 
     intact, growth = rmse(X), {}
-    for column in _heaviest_columns(model, X.std(axis=0)):
+    for column in heaviest_columns(model.preparation, model.weights, X):
         values = probe.values[column]
         shuffled = [rmse(probe.with_column(X, column, rng.permutation(values))) for _ in range(repeats)]
         growth[probe.preparation.encoders[column].name] = np.mean(shuffled) - intact
@@ -81,15 +81,13 @@ def column_importance(dataset: Dataset, model: Model, repeats: int = 3) -> pd.Se
     return pd.Series(growth).sort_values(ascending=False)
 
 
-def _heaviest_columns(model: Model, spreads: np.ndarray) -> np.ndarray:
+def heaviest_columns(preparation: Preparation, weights: Any, X: np.ndarray) -> np.ndarray:
     """Every column, or in a very wide table those with the largest weights."""
-    weights: Any = model.weights
-    reach = (
-        np.linalg.norm(weights.coefs[0], axis=1) / weights.input_scale
-        if model.kind == "network"
-        else weights.coef
+    is_linear = isinstance(weights, LinearWeights)
+    reach = weights.coef if is_linear else np.linalg.norm(weights.coefs[0], axis=1) / weights.input_scale
+    by_column = np.add.reduceat(
+        np.abs(reach * X.std(axis=0))[: len(preparation.means)], [s.start for s in preparation.spans]
     )
-    by_column = [np.abs(reach[span] * spreads[span]).sum() for span in model.preparation.spans]
     return np.sort(np.argsort(by_column)[-MOST_SHUFFLED:])
 
 

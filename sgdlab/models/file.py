@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic_core import PydanticSerializationError
 
 from sgdlab.errors import InputError
 from sgdlab.files import Source, read_bytes, replacing
@@ -19,6 +20,7 @@ from sgdlab.limits import MAX_COLUMNS, require_memory
 from sgdlab.models.intervals import Calibration, ErrorScale
 from sgdlab.models.model import LinearWeights, Model, Weights
 from sgdlab.models.scores import Scores
+from sgdlab.phrases import shortened
 from sgdlab.tables.encoders import MAX_LEVELS, CategoryEncoder, DateEncoder, Encoder
 from sgdlab.tables.preparation import Preparation
 from sgdlab.tables.reading import ColumnFormat
@@ -70,6 +72,8 @@ class Contents(Part):
     weights: SavedLinear | SavedNetwork
     error_scale: SavedScale
     error_ratios: list[float] = Field(min_length=1)
+    guess_errors: list[float]
+    target_spread: float
 
 
 def save(model: Model, path: str | PathLike[str]) -> None:
@@ -92,6 +96,8 @@ def to_bytes(model: Model) -> bytes:
             "weights": _as_lists(vars(model.weights)),
             "error_scale": _as_lists(vars(model.calibration.scale)),
             "error_ratios": model.calibration.ratios.tolist(),
+            "guess_errors": model.calibration.guess_errors.tolist(),
+            "target_spread": model.calibration.target_spread,
         }
     ).model_dump(mode="json")
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(contents), "model": contents}
@@ -118,9 +124,12 @@ def from_bytes(data: bytes) -> Model:
         raise _damaged("it has no valid format version")
     try:
         contents = Contents.model_validate(document.get("model"))
+        contents.model_dump_json(exclude={"weights"})
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"])) or "the model"
-        raise _damaged(f"{place[:80]} is missing or invalid") from error
+        raise _damaged(f"{shortened(place)} is missing or invalid") from error
+    except PydanticSerializationError as error:
+        raise _damaged("it holds text that is not valid Unicode") from error
     if document.get("checksum") != checksum(document["model"]):
         raise _damaged("its contents do not match its checksum")
     return _model(contents)
@@ -146,7 +155,9 @@ def _model(saved: Contents) -> Model:
     categories = [encoder for encoder in saved.columns if isinstance(encoder, CategoryEncoder)]
     if not (
         len(saved.means) == plain
+        and "validation" in saved.scores
         and len(inputs) == width
+        and len(saved.guess_errors) == len(saved.columns)
         and isinstance(saved.weights, SavedNetwork) == (saved.kind == "network")
         and all(0 <= position < plain for pair in saved.products for position in pair)
         and all(0 < len(encoder.levels) == len(encoder.shares) <= MAX_LEVELS + 1 for encoder in categories)
@@ -154,7 +165,12 @@ def _model(saved: Contents) -> Model:
         and len(scale.spreads) == len(scale.centres) == len(scale.weights) - 1
     ):
         raise _damaged("its parts do not fit together")
-    calibration = Calibration(ErrorScale(**_as_arrays(scale)), np.array(saved.error_ratios))
+    calibration = Calibration(
+        ErrorScale(**_as_arrays(scale)),
+        np.array(saved.error_ratios),
+        np.array(saved.guess_errors),
+        saved.target_spread,
+    )
     return Model(
         saved.kind,
         saved.settings,

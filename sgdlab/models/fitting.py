@@ -159,7 +159,7 @@ def _assess(
 ) -> Fit:
     split, target, preparation = dataset.split, dataset.target, dataset.preparation
     smearing = target.smearing((dataset.y - held_out)[~np.isnan(held_out)])
-    calibration = calibrate(dataset.X, dataset.y, held_out)
+    calibration = calibrate(dataset, weights, held_out)
     plain = {
         name: value.item() if isinstance(value, np.generic) else value for name, value in settings.items()
     }

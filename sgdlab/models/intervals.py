@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class ErrorScale:
     spreads: np.ndarray
     weights: np.ndarray  # one per term
     intercept: float
-    low: float  # the log scale is kept within the range seen in calibration
+    low: float  # bounds on the log scale
     high: float
 
     def terms(self, X: np.ndarray, fitted: np.ndarray) -> np.ndarray:
@@ -38,10 +39,19 @@ class ErrorScale:
 
 @dataclass(frozen=True)
 class Calibration:
-    """An interval is the prediction ± the row's error scale × a quantile of `ratios`."""
+    """An interval is the prediction ± the row's error scale × a quantile of `ratios`, widened for guesses."""
 
     scale: ErrorScale
     ratios: np.ndarray  # |error| / scale on rows that the fit did not see, ascending
+    guess_errors: np.ndarray  # by column: the typical change in a prediction when its value is guessed
+    target_spread: float
+
+    def guess_reach(self, guessed: list[np.ndarray], level: float) -> np.ndarray:
+        """What guessed values add to an interval's reach. Knowing nothing costs the target's own spread."""
+        total = np.zeros(len(guessed[0]))
+        for rows, error in zip(guessed, self.guess_errors, strict=True):
+            total[rows] += error
+        return NormalDist().inv_cdf((1 + level) / 2) * np.minimum(total, self.target_spread)
 
     @property
     def highest_level(self) -> float:

@@ -89,10 +89,12 @@ class Model:
     def predict_values_with_interval(self, values: list[np.ndarray], level: float) -> np.ndarray:
         """Three rows: predictions, lower bounds and upper bounds."""
         ratio = self.calibration.ratio_at(level)
+        guessed = [e.is_guessed(column) for e, column in zip(self.preparation.encoders, values, strict=True)]
+        for_guesses = self.calibration.guess_reach(guessed, level)
         results = np.empty((3, len(values[0])))
         for rows, X in self.preparation.blocks(values):
             fitted = self.weights.predict(X)
-            reach = ratio * self.calibration.scale.predict(X, fitted)
+            reach = np.hypot(ratio * self.calibration.scale.predict(X, fitted), for_guesses[rows])
             results[0, rows] = self.target.to_units(fitted, self.smearing)
             results[1:, rows] = self.target.to_units(np.stack([fitted - reach, fitted + reach]))
         return results

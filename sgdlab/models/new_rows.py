@@ -38,6 +38,15 @@ class Predictions:
         write_xlsx(self.table, file, self.formats)
 
     @property
+    def falls_short(self) -> bool:
+        """The intervals hold clearly fewer of the known values than they promise."""
+        if self.scores is None or self.coverage is None:
+            return False
+        return (
+            self.coverage < self.level - 0.02 - 3 * (self.level * (1 - self.level) / self.scores.rows) ** 0.5
+        )
+
+    @property
     def summary(self) -> str:
         text = f"Predicted {counted(len(self.table), 'row')}; {self.flagged:,} flagged for care."
         if self.scores is None or self.coverage is None:
@@ -47,7 +56,7 @@ class Predictions:
             f"{text} On the {self.scores.rows:,} with a known value: RMSE {number(self.scores.rmse)}, MAE "
             f"{number(self.scores.mae)}{r_squared}, and {percent(self.coverage)} fall within their "
             f"{percent(self.level)} interval."
-        )
+        ) + " These rows differ from the training rows, so trust the predictions less." * self.falls_short
 
 
 def predict_file(

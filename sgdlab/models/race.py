@@ -18,7 +18,7 @@ from sgdlab.models.evidence import Fit
 from sgdlab.models.fitting import fit_dataset
 from sgdlab.models.model import LinearWeights
 from sgdlab.models.scores import Scores, score
-from sgdlab.phrases import counted, duration, number
+from sgdlab.phrases import counted, duration, number, percent
 from sgdlab.tables.dataset import Dataset
 from sgdlab.training.history import Callback, Progress
 from sgdlab.training.scaling import column_scaling
@@ -82,8 +82,14 @@ class Run:
         if self.diagnosis.verdict == "exact":
             closeness = f"within {number(max(excess, 1e-16), 1)} of the lowest possible"
             return f"{self.name} reached the exact fit in {effort}, with a loss {closeness}."
-        above = f"{number(100 * excess, 2)}%"
-        return f"{self.name} did not reach the exact fit: after {effort} its loss is {above} above it."
+        # A percentage of a loss near zero, as with more features than rows, would say nothing.
+        loss = self.estimator.history_.loss[-1]
+        gap = (
+            f"{percent(excess)} above it"
+            if excess < 10
+            else f"{number(loss)}, against {number(loss / (1 + excess))}"
+        )
+        return f"{self.name} did not reach the exact fit: after {effort} its loss is {gap}."
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class Race:
         rows = {EXACT: row(None, 0, self.exact.model.scores.get("test"), self.exact.seconds)}
         for run in self.runs:
             excess = None if run.diverged else run.excess[-1]
-            rows[run.name] = row(len(run.estimator.history_), excess, run.scores, run.seconds)
+            rows[run.name] = row(len(run.estimator.history_) + run.diverged, excess, run.scores, run.seconds)
         return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("Method")
 
 

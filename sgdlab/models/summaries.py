@@ -48,17 +48,40 @@ def describe(model: Model) -> str:
     return KINDS[model.kind] + (f" ({', '.join(settings)})" if settings else "")
 
 
-def equation(model: Model) -> str:
+def equation(model: Model, most: int = MOST_TERMS) -> str:
     """A linear model written out, one term to a line."""
-    intercept, *terms = model.coefficients.items()
-    terms = [(name, weight) for name, weight in terms if weight]
-    lines = [f"{model.target.fitted_name} = {intercept[1]:.6g}"]
-    lines += [f"  {'+' if w > 0 else '-'} {abs(w):.6g} × [{name}]" for name, w in terms[:MOST_TERMS]]
-    if len(terms) > MOST_TERMS:
-        lines.append(f"  + {counted(len(terms) - MOST_TERMS, 'more term')}")
-    if model.preparation.products:
-        lines.append("Squares and products are of each feature less its training mean.")
-    return "\n".join(lines)
+    preparation = model.preparation
+    plain = [f"[{name}]" for name in preparation.feature_names[: len(preparation.means)]]
+    centred = [f"({name} {_signed(-mean)})" for name, mean in zip(plain, preparation.means, strict=True)]
+    products = [
+        f"{centred[i]}²" if i == j else f"{centred[i]} × {centred[j]}" for i, j in preparation.products
+    ]
+    intercept, *weights = model.coefficients
+    terms = [
+        f"{_signed(weight)} × {term}"
+        for term, weight in zip(plain + products, weights, strict=True)
+        if weight
+    ]
+    if len(terms) > most:
+        terms[most:] = [f"+ {counted(len(terms) - most, 'more term')}"]
+    return "\n  ".join([f"{model.target.fitted_name} = {intercept:.6g}", *terms])
+
+
+def dominant_error(dataset: Dataset, fit: Fit) -> str:
+    """A sentence if one row makes most of the RMSE, and otherwise nothing."""
+    rows, actual, predicted = fit.unseen(dataset)
+    squares = (actual - predicted) ** 2
+    worst = squares.argmax()
+    if len(squares) < 50 or squares[worst] <= 0.4 * squares.sum():
+        return ""
+    return (
+        f"One {rows} row, predicted at {number(predicted[worst])} against an actual {number(actual[worst])}, makes "
+        f"{percent(squares[worst] / squares.sum())} of the squared error. RMSE and R² mostly reflect that row."
+    )
+
+
+def _signed(value: float) -> str:
+    return f"{'-' if value < 0 else '+'} {abs(value):.6g}"
 
 
 def _setting(value: object) -> str:

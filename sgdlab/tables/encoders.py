@@ -1,7 +1,8 @@
 """How one column becomes numeric features: an encoder per role, learned from the training rows.
 
 Each encoder works in two steps. `values` reads a column into one number per row, and `features`
-turns any block of those numbers into an array of shape (features, rows).
+turns any block of those numbers into an array of shape (features, rows). `is_guessed` marks the gaps
+of a kind that the training rows had too few of for a model to have learned about them.
 """
 
 from contextlib import suppress
@@ -55,6 +56,9 @@ class NumberEncoder:
     def values(self, column: pd.Series) -> np.ndarray:
         return as_numbers(column, self.missing_code)
 
+    def is_guessed(self, values: np.ndarray) -> np.ndarray:
+        return np.isnan(values) & (not self.indicator)
+
     def features(self, values: np.ndarray) -> np.ndarray:
         missing = np.isnan(values)
         filled = np.where(missing, self.fill, values)
@@ -88,6 +92,9 @@ class DateEncoder:
 
     def values(self, column: pd.Series) -> np.ndarray:
         return as_days(column)
+
+    def is_guessed(self, values: np.ndarray) -> np.ndarray:
+        return np.isnan(values)
 
     def features(self, values: np.ndarray) -> np.ndarray:
         days = np.where(np.isnan(values), self.fill, values)
@@ -150,6 +157,9 @@ class CategoryEncoder:
             by_text.get(fold(text), by_number.get(_number(text), len(self.levels))) for text in labels
         ]
         return np.array(positions, np.int8)[codes]
+
+    def is_guessed(self, values: np.ndarray) -> np.ndarray:
+        return (values == len(self.levels)) & (not self.pooled)
 
     def features(self, values: np.ndarray) -> np.ndarray:
         encodings = np.eye(len(self.levels) + 1)[1:]

@@ -137,7 +137,7 @@ def test_one_click_fits_the_standard_set(houses_app, in_folder_with_houses):
 
 
 def test_rows_without_a_target_can_be_filled_in(app):
-    assert app.open("predict").messages("success") == ["Predicted 2 rows; 2 flagged for care."]
+    assert app.open("predict").messages("info") == ["Predicted 2 rows; 2 flagged for care."]
 
 
 def test_a_saved_model_predicts_without_its_table(app, houses):
@@ -148,7 +148,8 @@ def test_a_saved_model_predicts_without_its_table(app, houses):
     assert_array_equal(app.results.recall("predictions").table["predicted price"], model.predict(houses))
     app.upload("Upload new rows", "less.csv", houses.drop(columns="age"))
     assert "no column “age”" in app.messages("error")[0]
-    app.upload("Model file", "other.json", b"{}")
+    assert "“price”" in app.lead
+    app.click("Close this model").upload("Model file", "other.json", b"{}")
     assert any("not an sgdlab model" in message for message in app.messages("error"))
 
 

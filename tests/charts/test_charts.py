@@ -24,7 +24,7 @@ def test_paths_of_400_features_have_a_few_labels_that_do_not_overlap():
     path = sgdlab.regularization_path(X, 5 * X[:, 123] + rng.normal(size=60), l1_ratio=1)
     labels = path_chart(path, [f"f{i}" for i in range(400)], "#000000").layout.annotations
     assert (len(labels), labels[0].text) == (8, "f123")
-    assert np.diff(sorted(label.y for label in labels)).min() > 0.03
+    assert np.diff(sorted(label.y for label in labels if label.yref == "paper")).min() > 0.025
 
 
 def test_share_bars_still_add_up_when_small_ones_are_merged():

@@ -59,14 +59,16 @@ def score_by_hand(saved, row):
     def dot(left, right):
         return sum(a * b for a, b in zip(left, right, strict=True))
 
-    x = []
-    for column in saved["columns"]:
+    x, guesses = [], 0
+    for column, guess_error in zip(saved["columns"], saved["guess_errors"], strict=True):
         value = row[column["name"]]
         if column["role"] == "number":
             missing = pd.isna(value) or value == column["missing_code"]
             x += [column["fill"] if missing else value] + [missing] * column["indicator"]
+            guesses += guess_error * (missing and not column["indicator"])
         elif column["role"] == "date":
             days = column["fill"] if pd.isna(value) else value.timestamp() / 86400
+            guesses += guess_error * pd.isna(value)
             x.append((days - column["low"]) / 365.2425)
             for cycle in column["cycles"]:
                 angle = 2 * math.pi * days / {"year": 365.2425, "week": 7, "day": 1}[cycle]
@@ -80,6 +82,7 @@ def score_by_hand(saved, row):
                 x += [key == level for level in levels[1:]] + [key not in levels] * column["pooled"]
             else:
                 x += column["shares"][1:]
+                guesses += guess_error
     x += [(x[i] - saved["means"][i]) * (x[j] - saved["means"][j]) for i, j in saved["products"]]
 
     weights = saved["weights"]
@@ -102,6 +105,7 @@ def score_by_hand(saved, row):
         scale["high"], max(scale["low"], dot([z[0] ** 2, *z], scale["weights"]) + scale["intercept"])
     )
     reach = math.exp(log_scale) * ratios[math.ceil((len(ratios) + 1) * 9 / 10) - 1]
+    reach = math.hypot(reach, 1.6448536269514722 * min(saved["target_spread"], guesses))
     shift = saved["target"]["log_shift"]
     if shift is None:
         return fitted, fitted - reach, fitted + reach

@@ -46,3 +46,15 @@ def test_a_level_that_cannot_be_honoured_is_refused(level, cause):
     frame = fanning(19, 0)
     with pytest.raises(sgdlab.InputError, match=cause):
         sgdlab.fit(frame, "y", test_size=0).predict_interval(frame, level)
+
+
+@pytest.mark.parametrize("kind", ["ridge", "network"])
+def test_intervals_widen_to_cover_rows_whose_values_had_to_be_guessed(kind):
+    model, fresh = sgdlab.fit(fanning(2000, 0), "y", kind), fanning(5000, 1)
+    assert covered(model, fresh.assign(x=np.nan), 0.9).mean() == pytest.approx(0.9, abs=0.05)
+
+
+def test_an_extreme_row_gets_no_narrower_an_interval_than_ordinary_ones():
+    model = sgdlab.fit(frame := fanning(2000, 0), "y", test_size=0)
+    lower, upper = model.predict_interval(pd.concat([frame, pd.DataFrame({"x": [9.0], "z": [-5.0]})]))
+    assert (upper - lower)[-1] >= 0.999 * np.quantile((upper - lower)[:-1], 0.1)

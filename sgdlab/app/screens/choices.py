@@ -186,15 +186,19 @@ def _column_table(workspace: Workspace) -> pd.DataFrame:
     for name, encoder in _categories(workspace).items():
         pooled = ", rare ones pooled" if encoder.pooled else ""
         notes[name] = f"{len(encoder.levels)} categories{pooled}; baseline: {encoder.level_names[0]}"
+    codes = setup.missing_codes
+    columns = [
+        frame[name].mask(frame[name] == codes[name]) if name in codes else frame[name] for name in names
+    ]
     return pd.DataFrame(
         {
             "Column": names,
             "Role": [roles[name].role for name in names],
             "Note": [notes[name] for name in names],
-            "Missing": [len(frame) - frame[name].count() for name in names],
-            "Code for missing": pd.Series([setup.missing_codes.get(name) for name in names], dtype=float),
+            "Missing": [len(frame) - column.count() for column in columns],
+            "Code for missing": pd.Series([codes.get(name) for name in names], dtype=float),
             "Distribution": [
-                small_histogram(frame[n]) if i < MOST_HISTOGRAMS else [] for i, n in enumerate(names)
+                small_histogram(c) if i < MOST_HISTOGRAMS else [] for i, c in enumerate(columns)
             ],
         }
     )

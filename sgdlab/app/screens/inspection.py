@@ -53,8 +53,7 @@ def learned(workspace: Workspace, fit: Fit) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         widgets.label("Which columns matter", "Importance")
-        title = f"Rise in RMSE of {style.literal(dataset.target.name)} when shuffled"
-        widgets.chart(bars(importance, title, COLOUR), "importance")
+        widgets.chart(bars(importance, "Rise in RMSE when shuffled", COLOUR), "importance")
     with right:
         widgets.label("How the prediction changes", "Partial dependence")
         results.remember("inspected", fit, lambda: fit)

@@ -12,7 +12,7 @@ from sgdlab.charts.bars import bars
 from sgdlab.charts.columns import relation_chart, target_histogram
 from sgdlab.charts.errors import predicted_against_actual
 from sgdlab.charts.style import COLOURS, DATA
-from sgdlab.models.summaries import accuracy
+from sgdlab.models.summaries import accuracy, dominant_error
 from sgdlab.phrases import quoted
 
 
@@ -27,6 +27,8 @@ def first_fit(workspace: Workspace) -> None:
     widgets.chart(
         predicted_against_actual(actual, predicted, dataset.target.name, COLOURS["ridge"]), "first-fit"
     )
+    if note := dominant_error(dataset, fit):
+        st.caption(literal(note))
     with st.container(horizontal=True):
         st.page_link(page_named("compare"), label="Compare SGD with the exact fit")
         st.page_link(page_named("network"), label="Try the network")
@@ -44,7 +46,7 @@ def target_and_relations(workspace: Workspace) -> None:
         )
         return [
             target_histogram(dataset.actual[dataset.split.train], target),
-            bars(strengths, "% of the variation that it explains alone", DATA),
+            bars(strengths, "% explained alone", DATA),
             *(relation_chart(relation, target, len(dataset.y)) for relation in related[:3]),
         ]
 

@@ -143,7 +143,7 @@ def features(dataset: Dataset, path: RegularizationPath) -> None:
         widgets.chart(freedom_chart(path, COLOURS[_kind(path)]), "freedom")
     with right:
         names = pd.Index(dataset.feature_names, name="Feature")
-        table = pd.DataFrame({"Coefficient at the best λ": path.coefs[Validation.of(path).best]}, names)
+        table = pd.DataFrame({"Effect per unit, at the best λ": path.coefs[Validation.of(path).best]}, names)
         if path.l1_ratio:
             widgets.label("The order in which features enter")
             table.insert(0, "Enters at λ", path.reg_weights[(path.coefs != 0).argmax(axis=0)])

@@ -66,6 +66,11 @@ def new_rows(workspace: Workspace, choice: Choice) -> None:
     predictions = result_of(results.run("predictions", (model, source, upload, level), work), "predictions")
     if predictions is not None:
         _show(workspace, predictions, upload.name if upload and source == "file" else workspace.name)
+        is_plain = choice.fit and model.target.log_shift is None
+        if is_plain and results.dataset.y.min() >= 0 > predictions.table.iloc[:, -3].min():
+            st.caption(
+                "Some bounds are negative, though the target never is. Log target, on the Data page, prevents that."
+            )
 
 
 def choose_level(choice: Choice) -> float:
@@ -86,7 +91,8 @@ def choose_level(choice: Choice) -> float:
 
 def _show(workspace: Workspace, predictions: Predictions, source: str) -> None:
     table = predictions.table
-    st.success(literal(predictions.summary), icon=":material/check_circle:")
+    show = st.warning if predictions.falls_short else st.info if predictions.flagged else st.success
+    show(literal(predictions.summary))
     if predictions.notes:
         st.markdown("\n".join(f"- {literal(note)}" for note in predictions.notes))
     offers: list[tuple[str, str, Writer]]

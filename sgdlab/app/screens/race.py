@@ -36,6 +36,7 @@ def choose_settings() -> RaceSettings:
             format_func=METHODS.__getitem__,
             help=HELP["Methods"],
             key="methods",
+            wrap=True,
             **SHARED,
         )
         reg_weight = st.number_input(
@@ -114,7 +115,7 @@ def coefficients(workspace: Workspace) -> None:
     table = race.coefficients(standardised)
     colours = {EXACT: COLOURS[race.exact.model.kind]} | {run.name: COLOURS[run.method] for run in race.runs}
     importance = race.coefficients(True)[EXACT].abs().to_numpy()
-    title = f"Change in the target per {'standard deviation' if standardised else 'unit'} of the feature"
+    title = f"Effect per {'standard deviation' if standardised else 'unit'}"
     left, right = st.columns([3, 2], gap="medium")
     with left:
         widgets.chart(coefficient_bars(table, colours, importance, title), "coefficients")
@@ -180,4 +181,4 @@ def _offer_models(results: Results, race: Race) -> None:
         results.add_model(f"Ridge, λ = {number(settings.reg_weight)}", Job(lambda _: exact))
     for run in race.runs:
         if not run.diverged:
-            results.add_model(f"{run.name}, from Compare", validation(run))
+            results.add_model(f"{run.name} (Compare)", validation(run))

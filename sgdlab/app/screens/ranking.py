@@ -87,35 +87,38 @@ def _show_board(board: pd.DataFrame, fits: dict[str, Fit]) -> None:
         st.caption("Ranked on validation rows within the training set, so the test scores stay honest.")
 
 
+def opened_model(workspace: Workspace) -> Choice | None:
+    """A model from a file takes the page over, since the loaded table's models have nothing to do with it."""
+    if workspace.opened_model is None:
+        return None
+    name, model = workspace.opened_model
+    st.title("Predict with a saved model", anchor=False)
+    st.caption(literal(f"{name} · {describe(model)} · fitted on {counted(model.training_rows, 'row')}"))
+    widgets.lead(f"This model {accuracy(model)}")
+    if st.button("Close this model", icon=":material/close:"):
+        workspace.opened_model = None
+        st.rerun()
+    return Choice(name, model)
+
+
 def choose_model(workspace: Workspace, board: pd.DataFrame | None) -> Choice | None:
-    results, opened = workspace.results, workspace.opened_model
-    fits = (
-        {}
-        if board is None
-        else {name: job.result for name, job in list(results.models.items()) if name in board.index}
-    )
+    results = workspace.results
+    fits = {name: job.result for name, job in list(results.models.items())}
     names = [] if board is None else [name for name in board.index if name in fits]
-    from_file = opened and f"From {opened[0]}"
     st.header("Use a model", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        options = [from_file, *names] if from_file else names
         # The box follows the recommendation until the user picks a model.
         picked = st.session_state.get("picked_model")
-        name = st.selectbox("Model", options, options.index(picked) if picked in options else 0, width=320)
-        if options and name != (picked if picked in options else options[0]):
+        shown = names.index(picked) if picked in names else 0
+        name = st.selectbox("Model", names, shown, width=320)
+        if names and name != names[shown]:
             st.session_state["picked_model"] = name
             st.rerun()
-        help = "Fits the same model again on the training and test rows together. No rows are then left to test on."
-        can_refit = name in names and len(results.dataset.split.test) > 0
+        help = "Fits the same model again on the training and test rows together, leaving none to test on."
+        can_refit = bool(names) and len(results.dataset.split.test) > 0
         all_rows = can_refit and st.toggle("Refit on all rows", help=help, key="all_rows", **widgets.SHARED)
         with st.popover("Open a saved model", icon=":material/folder_open:"):
             widgets.uploader("Model file", "model-file", lambda upload: _open(workspace, upload))
-    if opened and name == from_file:
-        model = opened[1]
-        st.caption(
-            literal(f"{describe(model)}, fitted on {counted(model.training_rows, 'row')}, {accuracy(model)}")
-        )
-        return Choice(opened[0], model)
     fit = fits.get(name)
     if fit is None or (used := _refitted(workspace, fit) if all_rows else fit) is None:
         return None
@@ -129,7 +132,6 @@ def choose_model(workspace: Workspace, board: pd.DataFrame | None) -> Choice | N
 
 def _open(workspace: Workspace, upload: Upload) -> None:
     workspace.opened_model = upload.name, from_bytes(upload.data)
-    st.session_state.pop("picked_model", None)
 
 
 def _refitted(workspace: Workspace, fit: Fit) -> Fit | None:

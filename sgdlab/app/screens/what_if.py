@@ -33,13 +33,22 @@ def _editor(workspace: Workspace) -> None:
         start = None
         if choice.fit is not None:
             start = st.number_input(
-                "Start from row", 1, len(workspace.frame), key=f"row-{workspace.revision}"
+                "Start from row",
+                1,
+                len(workspace.frame),
+                key=f"row-{workspace.revision}",
+                persist_state="session",
             )
         row = _typical_row(encoders) if start is None else _table_row(workspace.frame, start - 1, encoders)
         editable = model.preparation.column_names
         if len(editable) > MOST_BOXES:
             editable = st.multiselect(
-                "Columns to edit", editable, _strongest(workspace, editable), select_all=False
+                "Columns to edit",
+                editable,
+                _strongest(workspace, choice),
+                select_all=False,
+                key=f"edited-{hash(tuple(editable))}",
+                persist_state="session",
             )
         with st.grid(2, min_column_width=150):
             for encoder in encoders:
@@ -62,9 +71,11 @@ def _editor(workspace: Workspace) -> None:
         )
 
 
-def _strongest(workspace: Workspace, names: list[str]) -> list[str]:
-    related = [relation.encoder.name for relation in workspace.results.relations[:6]]
-    return related if set(related) <= set(names) else names[:6]
+def _strongest(workspace: Workspace, choice: Choice) -> list[str]:
+    if choice.fit is None:
+        return choice.model.preparation.column_names[:6]
+    related = (relation.encoder.name for relation in workspace.results.relations[:6])
+    return [name for name in related if name in choice.model.preparation.column_names]
 
 
 def _typical_row(encoders: list[Encoder]) -> dict[str, Any]:
@@ -96,14 +107,27 @@ def _box(encoder: Encoder, value: Any, key: str) -> Any:
     title, key = literal(shortened(encoder.name, 40)), f"what-if-{key}-{encoder.role}-{encoder.name}-{value}"
     if isinstance(encoder, CategoryEncoder):
         levels = list(dict.fromkeys([*encoder.levels, value]))
-        return st.selectbox(title, levels, levels.index(value), lambda level: level or "(missing)", key)
+        return st.selectbox(
+            title,
+            levels,
+            levels.index(value),
+            lambda level: level or "(missing)",
+            key,
+            persist_state="session",
+        )
     if encoder.role == "date":
         earliest, latest = (
             _cell(encoder, max(encoder.low - 36_500, -719_000)),
             _cell(encoder, min(encoder.high + 36_500, 2_932_000)),
         )
-        return st.datetime_input(title, value, earliest, latest, key=key)
+        return st.datetime_input(title, value, earliest, latest, key=key, persist_state="session")
     step = 10.0 ** np.floor(np.log10((encoder.high - encoder.low) / 10 or 1))
     return st.number_input(
-        title, value=value, step=float(step), format="%.10g", placeholder="Missing", key=key
+        title,
+        value=value,
+        step=float(step),
+        format="%.10g",
+        placeholder="Missing",
+        key=key,
+        persist_state="session",
     )

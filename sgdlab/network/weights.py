@@ -50,7 +50,7 @@ class NetworkWeights:
             for rows, _, _, output in self._blocks(X[part], layers):
                 predictions[part][rows] = self.target_mean + self.target_scale * output[:, 0]
 
-        map_row_blocks(fill, len(X), sum(W.size for W in self.coefs) / 8)
+        map_row_blocks(fill, len(X), sum(W.size for W in self.coefs) / 32)
         return predictions
 
     def activations(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -78,7 +78,3 @@ def main() -> None:
     print("\nLargest gradient at the solution (standardised), and peak memory in copies of X")
     for row in [["", "sgdlab", "Ridge", "memory"], *details]:
         print_row(row)
-
-
-if __name__ == "__main__":
-    main()

@@ -151,7 +151,3 @@ def _own_file(folder: Path, number: int, rows: int) -> Path:
     frame[f"price {number}"] = 2**number * (3 * frame["x0"] ** 2 + frame["x1"] + rng.normal(size=rows))
     frame.round(4).to_csv(folder / f"visitor-{number}.csv", index=False)
     return folder / f"visitor-{number}.csv"
-
-
-if __name__ == "__main__":
-    main()

@@ -70,7 +70,3 @@ def main() -> None:
     print_row(
         ["one fit of each table", "", "", "", "", *(f"{total:.1f} s" for total in np.sum(times, axis=0))]
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -77,7 +77,3 @@ def main() -> None:
     X, y = map(scale, generated_matrix(20_000, 20))
     report_speed("Network: one epoch on 20,000×20, against the faster peer", epoch_times(X, y))
     report_speed("Network: predicting 20,000×20, against MLPRegressor", prediction_times(X, y))
-
-
-if __name__ == "__main__":
-    main()

@@ -24,14 +24,19 @@ WATCH = """selector => {
             && JSON.stringify([chart.layout.shapes, chart.data[0].x, chart.data[0].y]);
     };
     const before = contents();
-    let input;
-    for (const event of ['pointerup', 'keydown']) addEventListener(event, () => input = performance.now(), true);
+    for (const event of ['pointerup', 'keydown'])
+        addEventListener(event, () => window.lastInput = performance.now(), true);
     window.redrawn = new Promise(resolve => {
         const check = () => (contents() || before) == before
-            ? requestAnimationFrame(check) : requestAnimationFrame(() => resolve(performance.now() - input));
+            ? requestAnimationFrame(check) : requestAnimationFrame(() => resolve(performance.now() - window.lastInput));
         check();
     });
 }"""
+UNTIL_STOPPING = """() => new Promise(resolve => {
+    const check = () => /Stopping|Stopped early/.test(document.body.textContent)
+        ? resolve(performance.now() - window.lastInput) : requestAnimationFrame(check);
+    check();
+})"""
 
 
 def main() -> None:
@@ -76,6 +81,7 @@ def _controls(browser: Browser, *files: Path) -> Iterator[tuple[str, float, floa
             expect(lead(page)).to_contain_text("price")
             for name, seconds in _app_controls(page):
                 yield f"{name}, {size} rows", seconds, bare
+            yield f"Stop answers, {size} rows", _stop_seconds(page), bare
             page.close()
 
 
@@ -101,6 +107,19 @@ def _app_controls(page: Page) -> Iterator[tuple[str, float]]:
     yield "what if", redraw_seconds(page, ".st-key-chart-shares", type_carat)
 
 
+def _stop_seconds(page: Page) -> float:
+    go_to(page, "Network")
+    times = []
+    for _ in range(3):
+        page.get_by_role("button", name="Train", exact=True).click()
+        expect(page.get_by_role("button", name="Continue")).to_have_count(0)
+        page.get_by_text("Error while training").wait_for()
+        page.get_by_role("button", name="Stop").click()
+        times.append(page.evaluate(UNTIL_STOPPING) / 1000)
+        settle(page)
+    return median(times)
+
+
 def _cold_starts(browser: Browser, folder: Path) -> Iterator[tuple[str, float, float]]:
     def seconds(script: Path, **environment: str) -> float:
         shutil.rmtree(folder / "cache", ignore_errors=True)
@@ -114,7 +133,7 @@ def _cold_starts(browser: Browser, folder: Path) -> Iterator[tuple[str, float, f
 
     empty = {"NUMBA_CACHE_DIR": str(folder / "cache")}
     bare, cached, uncached = map(
-        median, zip(*((seconds(BARE), seconds(APP), seconds(APP, **empty)) for _ in range(5)), strict=True)
+        median, zip(*((seconds(BARE), seconds(APP), seconds(APP, **empty)) for _ in range(3)), strict=True)
     )
     yield "kernels cached", cached, bare
     yield "empty Numba cache", uncached, bare
@@ -140,7 +159,3 @@ def _report(title: str, baseline: str, rows) -> None:
     print_row(["", "sgdlab", baseline, "ratio"])
     for case, ours, theirs in rows:
         print_row([case, f"{ours * 1e3:,.0f} ms", f"{theirs * 1e3:,.0f} ms", f"{ours / theirs:.2f}"])
-
-
-if __name__ == "__main__":
-    main()

@@ -107,7 +107,3 @@ def main() -> None:
     print("\nWorst violation of optimality at each one's best λ, as a share of λ; peak memory in copies of X")
     for row in details:
         print_row(row)
-
-
-if __name__ == "__main__":
-    main()

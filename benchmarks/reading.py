@@ -35,9 +35,9 @@ def compare(case: str, source: bytes | Path, **told) -> tuple[str, float, float]
     def with_pandas() -> pd.DataFrame:
         return pd.read_csv(io.BytesIO(source) if isinstance(source, bytes) else source, **told)
 
-    pd.testing.assert_frame_equal(
-        read_table(source).frame, with_pandas(), check_dtype=False, check_categorical=False
-    )
+    ours_read = read_table(source).frame
+    plain = ours_read.astype(dict.fromkeys(ours_read.select_dtypes("category"), "str"))
+    pd.testing.assert_frame_equal(plain, with_pandas(), check_dtype=False)
     ours, theirs = race(lambda: read_table(source), with_pandas, seconds=2)
     return case, ours, theirs
 
@@ -82,7 +82,3 @@ def main() -> None:
         ),
     )
     report_speed("Writing (peer: pandas)", round_trips(frame, clean))
-
-
-if __name__ == "__main__":
-    main()

@@ -122,7 +122,3 @@ def main() -> None:
             report_speed(title, against_sag())
         report_default("generated tables", generated_tables())
         report_speed(f"{PLAIN_EPOCHS} shuffled plain epochs and SGDRegressor's", plain_epochs())
-
-
-if __name__ == "__main__":
-    main()

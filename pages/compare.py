@@ -12,7 +12,7 @@ if finished := race.finished_race(results, race.choose_settings()):
     ) as tab:
         match tab:
             case "Coefficients":
-                race.coefficients(workspace)
+                race.coefficients(workspace, finished)
             case "Tracks":
                 race.tracks(results, finished)
             case "Step size":

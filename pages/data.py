@@ -1,6 +1,6 @@
 import streamlit as st
 
-from sgdlab.app import links, navigation, widgets
+from sgdlab.app import links, navigation, warm_up, widgets
 from sgdlab.app.screens import choices, overview, source
 from sgdlab.app.text import literal
 
@@ -16,10 +16,14 @@ with controls:
 links.write(workspace)
 
 dataset = None
-with answer, widgets.showing_errors():
-    with st.spinner("Preparing the columns"):
-        dataset = workspace.results.dataset
-    overview.first_fit(workspace)
+with answer, widgets.showing_errors(), st.spinner("Preparing the columns"):
+    dataset = workspace.results.dataset
+
+# On a cold server the fit comes last, since loading the trainers would hold up the first paint.
+is_warm = warm_up.trainers_are_imported()
+if dataset and is_warm:
+    with answer:
+        overview.first_fit(workspace)
 
 source.warn_if_ambiguous(workspace)
 if dataset:
@@ -31,3 +35,7 @@ choices.choose_baseline(workspace)
 if dataset:
     st.caption(literal(" ".join(dataset.notes)))
     overview.target_and_relations(workspace)
+
+if dataset and not is_warm:
+    with answer:
+        overview.first_fit(workspace)

@@ -70,6 +70,8 @@ class Job(Generic[Result]):
 
     @property
     def status(self) -> str:
+        if self._stop.is_set():
+            return "Stopping"
         place = self._queue.place(self)
         return (
             self.progress.stage if place is None else f"Waiting for a free core: number {place} in the queue"

@@ -54,7 +54,7 @@ class Results:
 
     @property
     def probe(self) -> Probe:
-        return self.remember("probe", None, lambda: Probe.of(self.dataset, self.dataset.split.train, 400))
+        return self.remember("probe", None, lambda: Probe.of(self.dataset, self.dataset.split.train, 250))
 
     @property
     def relations(self) -> list[Relation]:

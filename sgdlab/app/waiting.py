@@ -39,11 +39,12 @@ def show_failure(job: Job, key: str) -> None:
 
 def show_progress(job: Job, key: str) -> None:
     """For use in a fragment that runs on a timer. Reruns the page once the job has ended."""
+    if st.session_state.get(f"stop-{key}"):
+        job.stop()
+        job.wait(0.1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(max(job.progress.fraction, 0.0), 1.0), job.status)
-        if st.button("Stop", key=f"stop-{key}", icon=":material/stop:"):
-            job.stop()
-            job.wait(0.4)
+        st.button("Stop", key=f"stop-{key}", icon=":material/stop:")
     if not job.running:
         st.rerun()
 

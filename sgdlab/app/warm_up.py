@@ -15,6 +15,10 @@ def import_trainers() -> None:
         _import_trainers()
 
 
+def trainers_are_imported() -> bool:
+    return _import_trainers.cache_info().currsize > 0
+
+
 @cache
 def _import_trainers() -> None:
     for module in ("race", "network_run"):

@@ -17,11 +17,11 @@ def bars(values: pd.Series, title: str, colour: str | Sequence[str], what: str =
     shown = values.iloc[:MOST_BARS]
     colour = colour if isinstance(colour, str) else list(colour)[:MOST_BARS]
     trace = _bar(shown, colour) | {"text": [number(value) for value in shown], "textposition": "outside"}
-    chart = _frame([trace], shown.index, title, annotations=sample_note(len(shown), len(values), what))
     # Room for the numbers, which stand outside the bars.
     low, high = min(shown.min(), 0), max(shown.max(), 0)
     room = 0.3 * ((high - low) or 1)
-    return chart.update_xaxes(range=[low - room * (low < 0), high + room])
+    span, note = [low - room * (low < 0), high + room], sample_note(len(shown), len(values), what)
+    return _frame([trace], shown.index, title, span, annotations=note)
 
 
 def coefficient_bars(
@@ -56,7 +56,9 @@ def _bar(values: pd.Series, colour: str | list[str]) -> dict:
     }
 
 
-def _frame(traces: list[dict], labels: pd.Index, title: str, **layout: object) -> go.Figure:
-    x = axis(title, zeroline=True, zerolinecolor=GREY, showgrid=True)
+def _frame(
+    traces: list[dict], labels: pd.Index, title: str, span: list | None = None, **layout: object
+) -> go.Figure:
+    x = axis(title, zeroline=True, zerolinecolor=GREY, showgrid=True, range=span)
     height = 110 + len(labels) * (16 + 10 * len(traces))
     return figure(traces, x, labelled_axis(labels, autorange="reversed"), height, **layout)

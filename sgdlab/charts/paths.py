@@ -65,9 +65,9 @@ def path_chart(
     bottom, top = validation.low.min(), 1.05 * min(validation.high.max(), 2 * validation.errors[0])
     y2 = axis("Validation RMSE", domain=(0, 0.3), range=[bottom - 0.08 * (top - bottom), top])
     margin = {
-        "l": 10,
+        "l": 70,
         "t": 10,
-        "b": 10,
+        "b": 52,
         "r": 10 + 6 * min(LABEL_LENGTH, max(len(names[feature]) for feature in named)),
     }
     return figure(

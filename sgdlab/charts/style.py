@@ -38,13 +38,16 @@ def literal(text: object, limit: int = 40) -> str:
 
 
 def figure(traces: list[dict], x: dict, y: dict, height: int = 360, **layout: Any) -> go.Figure:
+    # Margins are worked out here because Plotly finds its own by drawing the chart again, which doubles the time.
+    longest_label = max((len(html.unescape(text)) for text in y.get("ticktext", [])), default=7)
+    left = 14 + 7 * longest_label + 22 * bool(y["title"]["text"])
     frame = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": {"l": left, "r": 10, "t": 30, "b": 52},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "showlegend": False,
         "hovermode": "closest",
-        "xaxis": x,
+        "xaxis": x | {"automargin": "ticktext" in x},  # these may be turned on end
         "yaxis": y,
     }
     return go.Figure(traces, frame | layout)
@@ -54,11 +57,11 @@ def axis(title: str = "", **options: Any) -> dict:
     """`title` must already be escaped."""
     if options.get("type") == "log":
         options = {"exponentformat": "power", "minorloglabels": "none"} | options
-    plain = {"automargin": True, "zeroline": False, "separatethousands": True, "exponentformat": "SI"}
-    return {"title": {"text": title}, **plain, **options}
+    plain = {"automargin": False, "zeroline": False, "separatethousands": True, "exponentformat": "SI"}
+    return {"title": {"text": title, "standoff": 8}, **plain, **options}
 
 
-def labelled_axis(labels: Iterable[object], title: str = "", limit: int = 28, **options: Any) -> dict:
+def labelled_axis(labels: Iterable[object], title: str = "", limit: int = 24, **options: Any) -> dict:
     """Labels at 0, 1, 2, …, so that Plotly neither merges equal ones nor reads them as numbers or dates."""
     texts = [literal(label, limit) for label in labels]
     return axis(

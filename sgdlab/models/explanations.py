@@ -15,6 +15,7 @@ from sgdlab.tables.profile import sample_positions
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 MOST_LEVELS = 20
+AVERAGED_ROWS = 150
 MOST_SHUFFLED = 100
 MOST_CELLS = 300_000
 
@@ -92,20 +93,19 @@ def heaviest_columns(preparation: Preparation, weights: Any, X: np.ndarray) -> n
 
 
 def partial_dependence(predict: Predictor, probe: Probe, columns: list[int]) -> Dependence:
-    grids = [probe.grid(column, 60 if len(columns) == 1 else 30) for column in columns]
+    grids = [probe.grid(column, 40 if len(columns) == 1 else 25) for column in columns]
     points = [axis.ravel() for axis in np.meshgrid(*grids, indexing="ij")]
     # With no other column to average over, one row says it all.
     others = probe.X[: 1 if len(columns) == len(probe.values) else None]
-    others = others[
-        sample_positions(len(others), max(5, min(24_000, 4_000_000 // others.shape[1]) // len(points[0])))
-    ]
-    total = np.zeros(len(points[0]))
-    for row in others:
-        X = np.tile(row, (len(total), 1))
+    count = int(np.clip(MOST_CELLS // others.shape[1] // len(points[0]), 20, AVERAGED_ROWS))
+    others = others[sample_positions(len(others), count)]
+    totals = np.zeros(len(points[0]))
+    for rows in np.array_split(others, min(len(others), 1 + others.size * len(totals) // MOST_CELLS)):
+        X = np.repeat(rows, len(totals), axis=0)
         for column, values in zip(columns, points, strict=True):
-            probe.with_column(X, column, values)
-        total += predict(X)
-    predictions = (total / len(others)).reshape([len(grid) for grid in grids])
+            probe.with_column(X, column, np.tile(values, len(rows)))
+        totals += predict(X).reshape(len(rows), -1).sum(axis=0)
+    predictions = (totals / len(others)).reshape([len(grid) for grid in grids])
     encoders = [probe.preparation.encoders[column] for column in columns]
     return Dependence(encoders, grids, predictions, [probe.values[c] for c in columns], probe.actual)
 

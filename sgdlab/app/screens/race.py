@@ -108,19 +108,29 @@ def _race_chart(workspace: Workspace) -> None:
     widgets.chart(chart, "race")
 
 
-@st.fragment
-def coefficients(workspace: Workspace) -> None:
-    race: Race = workspace.results.recall("race")
-    standardised = st.toggle("Standardised", True, help=HELP["Standardised"], key="standardised", **SHARED)
-    table = race.coefficients(standardised)
-    colours = {EXACT: COLOURS[race.exact.model.kind]} | {run.name: COLOURS[run.method] for run in race.runs}
-    importance = race.coefficients(True)[EXACT].abs().to_numpy()
-    title = f"Effect per {'standard deviation' if standardised else 'unit'}"
+def coefficients(workspace: Workspace, race: Race) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        widgets.chart(coefficient_bars(table, colours, importance, title), "coefficients")
+        _coefficient_chart(workspace)
     with right:
-        widgets.table(table.rename_axis("Feature"), digits=6)
+        widgets.label("Effect per unit of the feature")
+        widgets.table(race.coefficients(standardised=False).rename_axis("Feature"), digits=6)
+
+
+@st.fragment
+def _coefficient_chart(workspace: Workspace) -> None:
+    race: Race = workspace.results.recall("race")
+    standardised = st.toggle("Standardised", True, help=HELP["Standardised"], key="standardised", **SHARED)
+
+    def draw() -> go.Figure:
+        colours = {EXACT: COLOURS[race.exact.model.kind]} | {
+            run.name: COLOURS[run.method] for run in race.runs
+        }
+        importance = race.coefficients(True)[EXACT].abs().to_numpy()
+        title = f"Effect per {'standard deviation' if standardised else 'unit'}"
+        return coefficient_bars(race.coefficients(standardised), colours, importance, title)
+
+    widgets.chart(workspace.results.remember(("bars", standardised), race.settings, draw), "coefficients")
 
 
 def tracks(results: Results, race: Race) -> None:

@@ -1,7 +1,11 @@
 """Network page: the settings, and a run while it trains."""
 
+from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
+import numpy as np
+import plotly.graph_objects as go
 import streamlit as st
 
 from sgdlab.app import warm_up, widgets
@@ -42,7 +46,7 @@ def controls(results: Results) -> None:
         train = st.button("Train", type="primary", disabled=busy, width=110)
         with st.popover("Training settings", icon=":material/tune:"):
             st.caption("Whatever you leave on auto is chosen by validation.")
-            penalty = "The penalty on large weights. More gives a smoother model."
+            penalty = "The penalty on large weights. More is smoother. Not comparable with the linear λ."
             options |= {
                 "method": st.selectbox(
                     "Method",
@@ -103,22 +107,36 @@ def pictures(results: Results, run: NetworkRun) -> None:
     """The learning curves, the diagram and, for one or two columns, the fitted shape."""
     if run.snapshot is None:
         return
-    dataset, (history, weights) = results.dataset, run.snapshot
-    columns = len(dataset.preparation.encoders)
-    probe = results.probe
+    dataset, probe, (history, weights) = results.dataset, results.probe, run.snapshot
+    columns, target = len(dataset.preparation.encoders), dataset.target
     grid = st.grid(3 if columns <= 2 else 2, min_column_width=320)
-    with grid.container():
-        widgets.label("Error while training", "Validation RMSE")
-        widgets.chart(learning_curves(history, run.linear_loss, dataset.target.fitted_name), "curves")
-    if columns <= 2:
+
+    def show(title: str, term: str | None, every_seconds: float, draw: Callable[[], go.Figure]) -> None:
+        # Streamlit blanks a chart to change it, so a live one is held still between updates.
+        moment = monotonic() // every_seconds if results.models[run.name].running else run.fit
         with grid.container():
-            widgets.label("The fit over the data")
-            shape = partial_dependence(
-                lambda X: dataset.target.to_units(weights.predict(X)), probe, [*range(columns)]
-            )
-            widgets.chart(
-                dependence_chart(shape, dataset.target.name, COLOURS["network"], len(dataset.y)), "shape"
-            )
-    with grid.container():
-        widgets.label("Weights: blue is positive, orange negative")
-        widgets.chart(diagram(weights, dataset.feature_names, probe.X.std(axis=0)), "diagram")
+            widgets.label(title, term)
+            widgets.chart(results.remember(title, (run, moment), draw), title)
+
+    def shape() -> go.Figure:
+        fitted = partial_dependence(lambda X: target.to_units(weights.predict(X)), probe, [*range(columns)])
+        return dependence_chart(fitted, target.name, COLOURS["network"], len(dataset.y))
+
+    show(
+        "Error while training",
+        "Validation RMSE",
+        1,
+        lambda: learning_curves(history, run.linear_loss, target.fitted_name),
+    )
+    if columns <= 2:
+        show("The fit over the data", None, 1, shape)
+    show(
+        "Weights: blue is positive, orange negative",
+        None,
+        3,
+        lambda: diagram(weights, dataset.feature_names, probe.X.std(axis=0)),
+    )
+    if np.count_nonzero(weights.coefs[2]) == 1 < len(weights.coefs[2]):
+        st.caption(
+            "No network beat the linear fit in validation, so one unit of each layer carries that line."
+        )

@@ -3,8 +3,11 @@ import os
 import platform
 from importlib import import_module
 
+from benchmarks.data import REFERENCE_DATA
+
 TRAINERS = ["sgd", "closed_form", "paths", "network_speed"]
 OTHERS = ["network_accuracy", "intervals", "reading", "command_line", "pages", "hosting"]
+NEED_DATA = set(OTHERS) - {"reading"}
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks", description="Run these on an otherwise idle machine."
@@ -18,4 +21,7 @@ if unknown := set(names) - {*TRAINERS, *OTHERS, "all"}:
 
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 for name in TRAINERS + OTHERS if "all" in names else names:
-    import_module(f"benchmarks.{name}").main()
+    if name in NEED_DATA and not REFERENCE_DATA.is_dir():
+        print(f"\nSkipped {name}: set SGDLAB_REFERENCE_DATA to the folder of public tables.")
+    else:
+        import_module(f"benchmarks.{name}").main()

@@ -49,9 +49,6 @@ def measure(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def main() -> None:
     print("\nNetwork: test RMSE with default settings, and its ratio to each peer's")
-    if not benchmark_names():
-        print("  Skipped: set SGDLAB_REFERENCE_DATA to the folder of public tables.")
-        return
     X = np.random.default_rng(0).random((50, 2))
     SigmoidNetwork().fit(X, X.prod(axis=1)).predict(X)  # compiles the kernels
 

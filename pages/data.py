@@ -1,7 +1,7 @@
 import streamlit as st
 
 from sgdlab.app import links, navigation, warm_up, widgets
-from sgdlab.app.screens import choices, overview, source
+from sgdlab.app.screens import choices, columns, overview, source
 from sgdlab.app.text import literal
 
 workspace = navigation.enter_page()
@@ -30,8 +30,8 @@ if dataset:
     widgets.cautions(workspace)
 
 source.show_table(workspace)
-choices.edit_columns(workspace)
-choices.choose_baseline(workspace)
+columns.edit_columns(workspace)
+columns.choose_baseline(workspace)
 if dataset:
     st.caption(literal(" ".join(dataset.notes)))
     overview.target_and_relations(workspace)

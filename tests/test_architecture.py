@@ -19,7 +19,7 @@ def test_only_the_app_and_the_command_import_streamlit():
 @pytest.mark.parametrize(
     "imports",
     [
-        "sgdlab.app.navigation, sgdlab.app.screens.source, sgdlab.app.screens.choices, sgdlab.app.screens.overview",
+        "sgdlab.app.navigation; from sgdlab.app.screens import choices, columns, overview, source",
         "sgdlab.cli, sgdlab.models.file, sgdlab.models.new_rows",
     ],
     ids=["first paint", "predicting"],

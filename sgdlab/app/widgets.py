@@ -37,7 +37,8 @@ def heading(title: str, workspace: Workspace) -> Dataset:
         st.page_link(page_named("data"), label="Change this on the Data page")
         st.stop()
     sizes = f"{counted(len(dataset.y), 'training row')} · {counted(len(dataset.feature_names), 'feature')}"
-    st.caption(literal(f"{workspace.name} · predicting {quoted(dataset.target.fitted_name)} · {sizes}"))
+    target = f"{quoted(dataset.target.fitted_name)} {workspace.unit_of(dataset.target.name)}"
+    st.caption(literal(f"{workspace.name} · predicting {target} · {sizes}"))
     cautions(workspace, curable_only=True)  # these make every result on the page misleading
     return dataset
 

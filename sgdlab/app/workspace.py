@@ -45,6 +45,11 @@ class Workspace:
     def snippets(self) -> Snippets:
         return Snippets(self.setup, self.name, self.sample, self.overruled)
 
+    def unit_of(self, column: str) -> str:
+        """Such as "in €", where the file shows one."""
+        unit = self.table.units.get(column) if self.table else None
+        return f"in {unit}" if unit else ""
+
     def use_sample(self, sample: str) -> None:
         self.frame = load_sample(sample)
         self.sample, self.upload, self.table, self.overruled = sample, None, None, ReadOptions()

@@ -19,7 +19,7 @@ def bars(values: pd.Series, title: str, colour: str | Sequence[str], what: str =
     trace = _bar(shown, colour) | {"text": [number(value) for value in shown], "textposition": "outside"}
     # Room for the numbers, which stand outside the bars.
     low, high = min(shown.min(), 0), max(shown.max(), 0)
-    room = 0.3 * ((high - low) or 1)
+    room = 0.4 * ((high - low) or 1)
     span, note = [low - room * (low < 0), high + room], sample_note(len(shown), len(values), what)
     return _frame([trace], shown.index, title, span, annotations=note)
 

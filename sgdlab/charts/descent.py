@@ -39,18 +39,6 @@ def race_chart(race: "Race", by_time: bool = False) -> go.Figure:
 
 def contour_chart(race: "Race", plane: "Plane") -> go.Figure:
     """The runs' tracks over the exact loss, with a button that replays them epoch by epoch."""
-    contours = {
-        "type": "contour",
-        "x": plane.x,
-        "y": plane.y,
-        "z": np.log10(np.maximum(plane.excess, ROUNDING)).astype(np.float32),
-        "ncontours": 18,
-        "contours": {"coloring": "none"},
-        "line": {"color": translucent(GREY, 0.6), "width": 1},
-        "showscale": False,
-        "showlegend": False,
-        "hoverinfo": "skip",
-    }
     optimum = dots([0], [0], COLOURS[race.exact.model.kind], name="Exact fit")
     optimum["marker"] |= {"symbol": "star", "size": 16, "opacity": 1}
 
@@ -76,7 +64,7 @@ def contour_chart(race: "Race", plane: "Plane") -> go.Figure:
     epochs = [0, *np.unique(np.geomspace(1, last, FRAMES).round().astype(int))]
     x = axis(literal(plane.x_label, 60), range=plane.x[[0, -1]], showgrid=False)
     y = axis(literal(plane.y_label, 60), range=plane.y[[0, -1]], showgrid=False)
-    chart = figure([*tracks(last), contours, optimum], x, y, 520, showlegend=True, **_player(epochs))
+    chart = figure([*tracks(last), _rings(plane), optimum], x, y, 520, showlegend=True, **_player(epochs))
     moving = list(range(len(race.runs)))
     chart.frames = [{"name": str(epoch), "data": tracks(epoch), "traces": moving} for epoch in epochs]
     return chart
@@ -117,10 +105,23 @@ def sweep_chart(sweep: "StepSweep") -> go.Figure:
     return figure(traces, x, labelled_axis(sweep.batch_sizes, "Batch size"), 340, showlegend=True)
 
 
+def _rings(plane: "Plane") -> dict:
+    """The quadratic loss's contours are ellipses. They are drawn as lines, since playback hides a contour trace."""
+    x, y = np.meshgrid(plane.x / np.ptp(plane.x), plane.y / np.ptp(plane.y))
+    terms = np.column_stack([(x * x).ravel(), (x * y).ravel(), (y * y).ravel()])
+    a, b, c = np.linalg.lstsq(terms, plane.excess.ravel())[0]
+    curvatures, axes = np.linalg.eigh([[a, b / 2], [b / 2, c]])
+    angles = np.append(np.linspace(0, 2 * np.pi, 121), np.nan)
+    flattest = 1e-6 * curvatures[-1] + np.finfo(float).tiny  # a level valley's ellipse would have no end
+    ellipse = axes / np.sqrt(np.maximum(curvatures, flattest)) @ [np.cos(angles), np.sin(angles)]
+    points = np.hstack([size * ellipse for size in np.sqrt(plane.excess.max()) * 0.65 ** np.arange(12)])
+    return line(points[0] * np.ptp(plane.x), points[1] * np.ptp(plane.y), translucent(GREY, 0.6), width=1)
+
+
 def _player(epochs: list[int]) -> dict:
     def timing(milliseconds: int) -> dict:
         return {
-            "frame": {"duration": milliseconds, "redraw": True},
+            "frame": {"duration": milliseconds, "redraw": False},
             "transition": {"duration": 0},
             "mode": "immediate",
         }

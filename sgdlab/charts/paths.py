@@ -115,7 +115,7 @@ def _labels(
 ) -> list[dict]:
     """Each path is named at its end or, if it ends at zero, at its peak."""
     places = [
-        {"x": np.log10(reg_weights[at]), "y": coefs[at, i], "yanchor": "bottom"}
+        {"x": np.log10(reg_weights[at]), "y": coefs[at, i], "yshift": 8 if coefs[at, i] > 0 else -8}
         for i, at in enumerate(np.abs(coefs).argmax(axis=0))
     ]
     ending = np.flatnonzero(coefs[-1])

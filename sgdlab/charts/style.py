@@ -39,8 +39,8 @@ def literal(text: object, limit: int = 40) -> str:
 
 def figure(traces: list[dict], x: dict, y: dict, height: int = 360, **layout: Any) -> go.Figure:
     # Margins are worked out here because Plotly finds its own by drawing the chart again, which doubles the time.
-    longest_label = max((len(html.unescape(text)) for text in y.get("ticktext", [])), default=7)
-    left = 14 + 7 * longest_label + 22 * bool(y["title"]["text"])
+    longest_label = max((len(html.unescape(text)) for text in y.get("ticktext", [])), default=6)
+    left = 14 + 6.5 * longest_label + 22 * bool(y["title"]["text"])
     frame = {
         "height": height,
         "margin": {"l": left, "r": 10, "t": 30, "b": 52},
@@ -58,10 +58,10 @@ def axis(title: str = "", **options: Any) -> dict:
     if options.get("type") == "log":
         options = {"exponentformat": "power", "minorloglabels": "none"} | options
     plain = {"automargin": False, "zeroline": False, "separatethousands": True, "exponentformat": "SI"}
-    return {"title": {"text": title, "standoff": 8}, **plain, **options}
+    return {"title": {"text": title, "standoff": 12}, **plain, **options}
 
 
-def labelled_axis(labels: Iterable[object], title: str = "", limit: int = 24, **options: Any) -> dict:
+def labelled_axis(labels: Iterable[object], title: str = "", limit: int = 26, **options: Any) -> dict:
     """Labels at 0, 1, 2, …, so that Plotly neither merges equal ones nor reads them as numbers or dates."""
     texts = [literal(label, limit) for label in labels]
     return axis(

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import sgdlab
 from sgdlab.charts import errors
 from sgdlab.charts.bars import share_bars
+from sgdlab.charts.descent import _rings
 from sgdlab.charts.paths import path_chart
 from sgdlab.charts.style import MOST_POINTS, literal
 
@@ -34,3 +37,14 @@ def test_share_bars_still_add_up_when_small_ones_are_merged():
 
 def test_text_cannot_become_a_tag_or_a_template():
     assert literal("<b>%{y}</b> &amp;") == "&lt;b&gt;&#37;{y}&lt;/b&gt; &amp;amp;"
+
+
+def test_the_rings_are_contours_of_the_exact_loss():
+    def loss(x, y):
+        return 3 * x**2 + 0.2 * x * y + 0.01 * y**2
+
+    x, y = np.linspace(-2, 1, 30), np.linspace(-50, 80, 40)
+    rings = _rings(SimpleNamespace(x=x, y=y, excess=loss(*np.meshgrid(x, y))))
+    levels = loss(rings["x"], rings["y"]).reshape(12, -1)[:, :-1]
+    assert np.allclose(levels, levels[:, :1])
+    assert (np.diff(levels[:, 0]) < 0).all()

@@ -84,7 +84,7 @@ def finished_race(results: Results, settings: RaceSettings) -> Race | None:
 
 def outcome(workspace: Workspace, race: Race) -> None:
     widgets.lead(" ".join(run.summary for run in race.runs[:2]))
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([6, 5], gap="medium")
     with left:
         _race_chart(workspace)
     with right:

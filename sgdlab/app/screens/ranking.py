@@ -80,8 +80,7 @@ def _show_board(board: pd.DataFrame, fits: dict[str, Fit]) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         colours = [_colour(fits[name]) if name in fits else style.GREY for name in board.index]
-        title = f"Validation RMSE of {style.literal(fits[best].model.target.name, 24)}"
-        widgets.chart(bars(board["Validation RMSE"], title, colours, "models"), "ranking")
+        widgets.chart(bars(board["Validation RMSE"], "Validation RMSE", colours, "models"), "ranking")
     with right:
         widgets.table(board, height="content")
         st.caption("Ranked on validation rows within the training set, so the test scores stay honest.")

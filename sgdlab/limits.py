@@ -1,10 +1,13 @@
 """How much work is accepted. Anything larger is refused before it allocates."""
 
+import ctypes
 import os
+import platform
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 
 from sgdlab.errors import InputError
 
@@ -36,11 +39,19 @@ def free_memory() -> int:
     return max(memory_budget() - psutil.Process().memory_info().rss, 0)
 
 
+def hand_back() -> None:
+    """Return freed memory to the system, which the allocators would otherwise keep for later."""
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def require_memory(needed: float, what: str, cure: str) -> None:
     """Refuse `what` if its `needed` bytes do not fit beside all that the process already holds."""
     if needed < 8 * MB:  # not worth the system calls
         return
-    free = free_memory()
-    if needed > free:
+    if needed > free_memory() / 2:
+        hand_back()
+    if needed > (free := free_memory()):
         shortfall = f"needs about {needed / MB:,.0f} MB of memory and {free / MB:,.0f} MB is free"
         raise InputError(f"{what} {shortfall}. {cure}")

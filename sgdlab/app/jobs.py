@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from sgdlab.app import memory, warm_up
+from sgdlab.app import warm_up
 from sgdlab.errors import InputError
+from sgdlab.limits import hand_back
 from sgdlab.training.history import Callback, Progress
 
 Result = TypeVar("Result")
@@ -45,7 +46,7 @@ class Queue:
             job = self._waiting.pop(0) if self._waiting else None
         if job is not None:
             job.run()
-            memory.hand_back()
+            hand_back()
 
 
 _WORKERS = max(1, min(4, (os.cpu_count() or 2) // 2))

@@ -9,6 +9,7 @@ import pandas as pd
 from sgdlab.app import memory, warm_up
 from sgdlab.app.jobs import LONG, QUICK, Job, Queue
 from sgdlab.errors import InputError
+from sgdlab.limits import hand_back
 from sgdlab.models.evidence import Fit
 from sgdlab.models.explanations import Probe
 from sgdlab.tables.cautions import Caution, find_cautions
@@ -47,7 +48,7 @@ class Results:
                         self._dataset = prepare_setup(self._frame, self._setup)
                 except InputError as error:
                     self._dataset = str(error)
-                memory.hand_back()
+                hand_back()
         if isinstance(self._dataset, str):
             raise InputError(self._dataset)
         return self._dataset
@@ -121,7 +122,7 @@ class Results:
         """Make room for another large matrix. This one is rebuilt when next needed."""
         if isinstance(self._dataset, Dataset):
             self._dataset.forget_matrix()
-        memory.hand_back()
+        hand_back()
 
     def stop(self) -> None:
         for job in self.jobs:

@@ -9,8 +9,9 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from sgdlab.app import links, memory
+from sgdlab.app import links
 from sgdlab.app.workspace import Workspace
+from sgdlab.limits import hand_back
 
 # A connection that drops for a moment should not cost a training run.
 STOP_AFTER_SECONDS = 3
@@ -58,4 +59,4 @@ def _free_what_was_left() -> None:
     for _ in range(2):  # a downloaded file is marked by one sweep and removed by the next
         runtime.get_instance().media_file_mgr.remove_orphaned_files()
     gc.collect()
-    memory.hand_back()
+    hand_back()

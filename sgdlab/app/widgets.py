@@ -1,5 +1,6 @@
 """Small pieces of layout that several pages use."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -151,7 +152,13 @@ def python_snippet(code: str, repeatable: bool = True) -> None:
 
 def download(title: str, contents: Callable[[], bytes | str], name: str, **options: Any) -> None:
     """`contents` runs only on a click, and the click reruns nothing."""
-    st.download_button(title, contents, name, on_click="ignore", icon=":material/download:", **options)
+    # Streamlit compresses anything but a zip again, in memory.
+    kind = "application/zip" if name.endswith(".zip") else "application/octet-stream"
+    # It also knows a large file by its type and three samples, and would hand out another visitor's lookalike.
+    mime = f"{kind}; id={secrets.token_hex(16)}"
+    st.download_button(
+        title, contents, name, mime, key=title, on_click="ignore", icon=":material/download:", **options
+    )
 
 
 def uploader(title: str, key: str, use: Callable[[Upload], None], **options: Any) -> None:

@@ -115,3 +115,16 @@ def test_visitors_see_only_their_own_data(arrive, tmp_path):
         go_to(page, "Predict")
         expect(lead(page)).to_contain_text(f"(RMSE) of {rmse} ")
     expect(lead(arrive())).to_contain_text("body_mass_g")
+
+
+def test_visitors_download_only_their_own_rows(arrive, tmp_path):
+    """Two files of over a megabyte, which differ in one letter away from their start, middle and end."""
+    rows = sgdlab.load_sample("penguins").sample(20_000, replace=True, random_state=0, ignore_index=True)
+    pages = {letter: arrive("/predict") for letter in "ab"}
+    for letter, page in pages.items():
+        rows.assign(owner=np.where(rows.index == 5000, letter, "x")).to_csv(tmp_path / "new.csv", index=False)
+        upload(page, "Upload new rows", tmp_path / "new.csv")
+        page.get_by_text("Predicted 20,000 rows").wait_for()
+        settle(page)
+    for letter, page in pages.items():
+        assert pd.read_csv(download(page, "Download CSV", tmp_path))["owner"][5000] == letter

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 import sgdlab
 from sgdlab.models.new_rows import predict_file, predict_rows, with_formats
+from sgdlab.tables.reading.text import blocks, parsing
 
 
 @pytest.fixture
@@ -82,3 +85,21 @@ def test_rows_that_hold_the_target_are_scored(houses, model):
 def test_a_rows_prediction_does_not_depend_on_its_neighbours(houses, model):
     assert_array_equal(model.predict(houses)[37:40], model.predict(houses[37:40]))
     assert model.predict(houses[:0]).shape == (0,)
+
+
+def test_a_large_file_comes_back_as_a_small_one_does(houses, model, monkeypatch):
+    notes = np.resize(["=1+1", "007", " a ", "", "NA", "-3"], len(houses))
+    file = houses.assign(note=notes, blank=None).to_csv(index=False).encode()
+
+    def written():
+        predictions, text, book = predict_file(model, file), io.BytesIO(), io.BytesIO()
+        predictions.write_csv(text)
+        predictions.write_xlsx(book)
+        return text.getvalue(), pd.read_excel(book, engine="calamine", dtype=object)
+
+    small = written()
+    monkeypatch.setattr(parsing, "LARGE", 0)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 0)
+    large = written()
+    assert large[0] == small[0]
+    pd.testing.assert_frame_equal(large[1], small[1])

@@ -10,11 +10,12 @@ import streamlit as st
 
 from sgdlab.app import widgets
 from sgdlab.app.glossary import HELP
-from sgdlab.app.memory import Upload, compact, in_turn
+from sgdlab.app.memory import Upload, in_turn
 from sgdlab.app.screens.ranking import Choice
 from sgdlab.app.text import file_name, literal
 from sgdlab.app.waiting import result_of
 from sgdlab.app.workspace import Workspace
+from sgdlab.limits import hand_back
 from sgdlab.models.new_rows import ADDED_COLUMNS, Predictions, predict_file, predict_rows
 from sgdlab.phrases import counted, listing, percent, quoted
 from sgdlab.tables.writing import EXCEL_COLUMNS, EXCEL_ROWS
@@ -22,7 +23,7 @@ from sgdlab.tables.writing import EXCEL_COLUMNS, EXCEL_ROWS
 Writer = Callable[[Predictions, BinaryIO], None]
 
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
-MOST_PLAIN_CELLS = 5_000_000  # the server holds a download in memory twice over while it is sent
+MOST_PLAIN_CELLS = 5_000_000  # the server holds a download in memory several times over while it is sent
 
 
 def new_rows(workspace: Workspace, choice: Choice) -> None:
@@ -59,9 +60,7 @@ def new_rows(workspace: Workspace, choice: Choice) -> None:
             return predict_rows(model, frame.iloc[unlabelled], level)
         results.free_matrix()
         with in_turn(upload.size):
-            predictions = predict_file(model, upload.data, level)
-            compact(predictions.table)
-        return predictions
+            return predict_file(model, upload.data, level)
 
     predictions = result_of(results.run("predictions", (model, source, upload, level), work), "predictions")
     if predictions is not None:
@@ -131,6 +130,7 @@ def _written(workspace: Workspace, write: Writer) -> Callable[[], bytes]:
         predictions, file = workspace.results.recall("predictions"), BytesIO()
         workspace.results.free_matrix()
         write(predictions, file)
+        hand_back()
         return file.getvalue()
 
     return contents

@@ -13,8 +13,8 @@ from sgdlab.phrases import listing
 from sgdlab.tables.reading.options import Mark, ReadOptions
 from sgdlab.tables.reading.values.cells import FORMULA_GUARD, PADDING
 
-# A cell is held twice for a moment, once as parsed and once in the frame.
-BYTES_PER_CELL = 16
+# Copying joins the columns into blocks, without which pandas is slow on a wide frame.
+MOST_UNCOPIED_COLUMNS = 100
 
 
 @dataclass
@@ -27,14 +27,16 @@ class Grid:
     units: dict[str, str] = field(default_factory=dict)
 
 
-def require_room(rows: int, columns: int, text_bytes: int = 0) -> None:
+def require_room(rows: int, columns: int, text_bytes: int = 0, *, is_typed: bool = False) -> None:
+    """A cell is held twice for a moment, unless the parser types it straight into the frame's array."""
     if columns > MAX_COLUMNS:
         raise InputError(
             f"The table has {columns:,} columns and the limit is {MAX_COLUMNS:,}. "
             "Remove some, or swap rows and columns if each column is one observation."
         )
     what = f"A table of {rows:,} rows and {columns:,} columns"
-    require_memory(rows * (columns + 1) * BYTES_PER_CELL + text_bytes, what, USE_LESS)
+    bytes_per_cell = 8 if is_typed and columns <= MOST_UNCOPIED_COLUMNS else 16
+    require_memory(rows * (columns + 1) * bytes_per_cell + text_bytes, what, USE_LESS)
 
 
 def require_unpacked_size(size: int) -> None:

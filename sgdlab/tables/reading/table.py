@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sgdlab.files import Source, read_bytes
-from sgdlab.tables.reading.grid import Grid
+from sgdlab.tables.reading.grid import MOST_UNCOPIED_COLUMNS, Grid
 from sgdlab.tables.reading.notes import column_notes
 from sgdlab.tables.reading.options import ColumnFormat, ReadOptions
 from sgdlab.tables.reading.text.decoding import as_utf8
@@ -65,10 +65,12 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> pd.DataFra
     cells = {}
     for name in grid.names:
         column = grid.columns.pop(0)
-        stored = ColumnFormat("text" if is_text(column) else None)
-        cells[name] = (
-            as_strings(column) if column.type == pa.string() else convert_column(column, stored).values
-        )
+        if not is_text(column):
+            cells[name] = convert_column(column, ColumnFormat()).values
+        elif pa.types.is_dictionary(column.type):
+            cells[name] = column.to_pandas().array
+        else:
+            cells[name] = as_strings(column)
     return _frame(cells)
 
 
@@ -123,8 +125,7 @@ def _commonest(choices: list[Any]) -> Any:
 
 
 def _frame(columns: dict[str, Any]) -> pd.DataFrame:
-    # Copying joins the columns into blocks, without which pandas is slow on a wide frame.
-    frame = pd.DataFrame(columns, copy=len(columns) > 100)
+    frame = pd.DataFrame(columns, copy=len(columns) > MOST_UNCOPIED_COLUMNS)
     if frame.size > 500_000:
         pa.default_memory_pool().release_unused()
     return frame

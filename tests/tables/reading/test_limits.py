@@ -6,7 +6,6 @@ import sys
 import zipfile
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -124,7 +123,7 @@ def test_the_unpacked_size_limit(monkeypatch):
 
 def test_an_ordinary_table_is_refused_when_memory_is_short(monkeypatch):
     data = b"a,b\n" + b"1,2\n" * 10**6
-    monkeypatch.setenv("SGDLAB_MEMORY_MB", str(psutil.Process().memory_info().rss // MB + 5))
+    monkeypatch.setenv("SGDLAB_MEMORY_MB", "1")
     with pytest.raises(InputError, match="1,000,000 rows and 2 columns needs about"):
         read_table(data)
 

@@ -30,11 +30,13 @@ def parse_body(text: bytes, line: int, separator: str, as_text: list[bool], *, i
     width = len(as_text)
     offset = start_of(text) + sum(len(above.encode()) for above in islice(lines_of(text), line - 1))
     blocks = cut_blocks(text, offset, line, width)
-    require_room(sum(len(block.lines) for block in blocks), width, len(text))
-    if is_tidy and len(text) > LARGE and not all(as_text):
+    rows = sum(len(block.lines) for block in blocks)
+    require_room(rows, width, len(text), is_typed=True)
+    if is_tidy and len(text) > LARGE:
         plan = _plan_types(text, offset, separator, as_text)
         if plan and (body := _parse_typed(text, blocks, separator, *plan)):
             return body
+    require_room(rows, width, len(text))
 
     def parse(block: Block) -> list[pa.ChunkedArray] | None:
         return parse_block(text, block, separator, [pa.string()] * width) if is_tidy else None
@@ -108,9 +110,10 @@ def _plan_types(
 
     types = []
     for cells, found, is_text in zip(columns, plain, as_text, strict=True):
+        distinct = len(set(cells)) / len(cells)
         if found and found[1] in (mark, None) and not is_text and not _may_be_codes(cells):
             types.append(found[0])
-        elif len(set(cells)) < len(cells) / 4 and not found:
+        elif (is_text and distinct < 0.9) or (not found and distinct < 0.25):
             types.append(pa.dictionary(pa.int32(), pa.string()))
         else:
             types.append(pa.string())

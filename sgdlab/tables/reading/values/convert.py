@@ -50,6 +50,7 @@ def _read_cells(cells: Cells, wanted: ColumnFormat, habits: Habits) -> Column:
         return _all_missing(cells, "number")
     if wanted.kind == "text" or not (wanted.kind or cells.has_digits):
         return _text(cells)
+    require_memory(130 * len(cells.values), "Reading a column's numbers or dates", USE_LESS)
     remark = None
     for kind, read in (("number", read_numbers), ("date", read_dates)):
         if wanted.kind in (kind, None) and (found := read(cells, wanted, habits)):

@@ -20,10 +20,17 @@ EXACT_ORDER = {"contract"}
 
 @kernel(fastmath=EXACT_ORDER)
 def scale_inputs(X: np.ndarray, mean: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
-    for i in range(X.shape[0]):
-        for j in range(X.shape[1]):
-            u = min(max((X[i, j] - mean[j]) / scale[j], -1e100), 1e100)  # u² must not overflow
-            out[i, j] = u / np.sqrt(1 + u * u * (1 / CLIP**2))
+    """Several rows at a time, as one run: a single row is too short to vectorise well."""
+    run = np.empty((2, max(1, min(len(X), 512 // mean.size)), mean.size))
+    for i in range(run.shape[1]):
+        for j in range(mean.size):
+            run[0, i, j], run[1, i, j] = mean[j], scale[j]
+    means, scales = run[0].reshape(-1), run[1].reshape(-1)
+    for start in range(0, X.size, means.size):
+        values, scaled = X.reshape(-1)[start : start + means.size], out.reshape(-1)[start:]
+        for j in range(values.size):
+            u = min(max((values[j] - means[j]) / scales[j], -1e100), 1e100)  # u² must not overflow
+            scaled[j] = u / np.sqrt(1 + u * u * (1 / CLIP**2))
 
 
 @kernel(_nrt=False, fastmath=EXACT_ORDER)

@@ -8,7 +8,7 @@ Numba cannot keep a tile in registers by itself, so the tile is written in LLVM'
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -65,7 +65,9 @@ def _tile(height: int, width_in_bytes: int) -> Any:
     return fill_tile
 
 
-_wide_tile, _narrow_tile = _tile(6, 64), _tile(8, 32)
+# Named by their width in bytes. The two widest need more registers than a processor has without AVX-512.
+HAS_ROOM = binding.get_host_cpu_features().get("avx512f", False)
+_tile_256, _tile_128, _tile_64, _tile_32 = _tile(6, 256), _tile(8, 128), _tile(6, 64), _tile(8, 32)
 _single_row, _single_column = _tile(1, 128), _tile(8, 1)
 
 
@@ -74,22 +76,31 @@ _single_row, _single_column = _tile(1, 128), _tile(8, 1)
 def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
     """out ← A·B + bias, where `bias` is one row or none. A may be transposed; the others may not."""
     rows, columns = out.shape
-    lanes = 32 // out.itemsize
-    if rows == 1 and columns >= 4 * lanes:
-        height, width = 1, 4 * lanes
-    elif columns >= 2 * lanes:
-        height, width = 6, 2 * lanes
+    row_bytes = columns * out.itemsize
+    if rows == 1 and row_bytes >= 128:
+        height, size = 1, 128
+    elif HAS_ROOM and row_bytes >= 256:
+        height, size = 6, 256
+    elif HAS_ROOM and row_bytes >= 128:
+        height, size = 8, 128
+    elif row_bytes >= 64:
+        height, size = 6, 64
     else:
-        height, width = 8, lanes if columns >= lanes else 1
-    for top in range(0, rows, height):
-        for start in range(0, columns, width):
-            # A tile that would overhang the right edge moves left and overlaps its neighbour.
-            left = start if start + width <= columns else columns - width
+        height, size = 8, 32 if row_bytes >= 32 else out.itemsize
+    width = size // out.itemsize
+    for start in range(0, columns, width):
+        # A tile that would overhang the right edge moves left and overlaps its neighbour.
+        left = start if start + width <= columns else columns - width
+        for top in range(0, rows, height):
             if height == 1:
                 _single_row(A, B, bias, out, top, left)
-            elif height == 6:
-                _wide_tile(A, B, bias, out, top, left)
-            elif width > 1:
-                _narrow_tile(A, B, bias, out, top, left)
+            elif HAS_ROOM and size == 256:
+                _tile_256(A, B, bias, out, top, left)
+            elif HAS_ROOM and size == 128:
+                _tile_128(A, B, bias, out, top, left)
+            elif size == 64:
+                _tile_64(A, B, bias, out, top, left)
+            elif size == 32:
+                _tile_32(A, B, bias, out, top, left)
             else:
                 _single_column(A, B, bias, out, top, left)

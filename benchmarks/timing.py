@@ -13,7 +13,7 @@ def race(*contenders: Callable[[], object], seconds: float = 1.0) -> list[float]
     times: list[list[float]] = [[] for _ in contenders]
 
     def unfinished(taken: list[float]) -> bool:
-        return sum(taken) < (10 if len(taken) < 2 else seconds) and len(taken) < 50
+        return sum(taken) < 10 if len(taken) < 2 else sum(taken[1:]) < seconds and len(taken) < 50
 
     while any(map(unfinished, times)):
         for contender, taken in zip(contenders, times, strict=True):

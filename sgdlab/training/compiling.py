@@ -31,8 +31,9 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return compile_lazily
 
 
-# For what only other kernels call. Leaving out the wrappers for Python shortens compilation.
-inlined = partial(kernel, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# For what only other kernels call. Leaving out the wrappers for Python shortens compilation,
+# and without `_nrt` no references are counted.
+inlined = partial(kernel, forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def _imported_kernels_checksum(function: Callable[..., Any]) -> int:

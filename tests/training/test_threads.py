@@ -17,11 +17,17 @@ def test_blocks_cover_the_rows_in_order_whatever_the_cores(rows, work_per_row, m
     assert all(start < stop for start, stop in results[0])
 
 
-@pytest.mark.parametrize(("work", "stays"), [(100, True), (1e9, False)])
-def test_only_large_work_leaves_the_calling_thread(work, stays, monkeypatch):
+def test_only_large_work_is_shared_between_threads(monkeypatch):
     monkeypatch.setattr("sgdlab.training.threads.CORES", 2)
-    threads = map_in_threads(lambda _: threading.get_ident(), range(4), work)
-    assert (set(threads) == {threading.get_ident()}) == stays
+    assert set(map_in_threads(lambda _: threading.get_ident(), range(4), 100)) == {threading.get_ident()}
+    meeting = threading.Barrier(2, timeout=30)
+    assert sorted(map_in_threads(lambda _: meeting.wait(), range(2), 1e9)) == [0, 1]
+
+
+def test_work_that_is_shared_out_again_does_not_wait_for_itself(monkeypatch):
+    monkeypatch.setattr("sgdlab.training.threads.CORES", 2)
+    table = map_in_threads(lambda i: map_in_threads(lambda j: i * j, range(20), 1e9), range(20), 1e9)
+    assert table == [[i * j for j in range(20)] for i in range(20)]
 
 
 def test_an_error_reaches_the_caller():

@@ -13,6 +13,7 @@ from sgdlab.training.prefetching import prefetch_entry, prefetch_row
 from sgdlab.training.threads import WORK_PER_THREAD, map_row_blocks
 
 ROWS_AHEAD = 8
+CACHED_CELLS = 500_000  # a table this small stays in the processor's cache, and asking ahead only costs time
 EQUAL_SHARES = np.empty(0, np.float32)
 
 
@@ -27,7 +28,7 @@ def without_target(objective: Objective) -> Objective:
 
 
 def full_loss(objective: Objective, weights: np.ndarray) -> float:
-    return _mean_over_rows(partial(_loss, objective, weights), len(objective.X), len(weights))
+    return _mean_over_rows(partial(_loss, objective, weights), *objective.X.shape)
 
 
 def loss_and_gradient(
@@ -43,11 +44,12 @@ def loss_and_gradient(
 
 
 def _mean_over_rows(mean_between: Callable[[int, int], Any], rows: int, columns: int) -> Any:
+    if rows * columns < 4 * WORK_PER_THREAD:  # a small table's epoch takes less time than splitting it
+        return mean_between(0, rows)
+
     def part(block: slice) -> Any:
         return mean_between(block.start, block.stop) * ((block.stop - block.start) / rows)
 
-    if rows * columns < 4 * WORK_PER_THREAD:  # a small table's epoch takes less time than splitting it
-        return mean_between(0, rows)
     return sum(map_row_blocks(part, rows, columns / 2))
 
 
@@ -70,25 +72,20 @@ def batch_gradient(
     penalty = _unscale(objective, weights, coef)
     for j in range(coef.size):
         gradient[j] = 0.0
-    bias, offset, last = weights[-1], objective.offset, stop - 1
+    bias, last = weights[-1], stop - 1
     total = squares = 0.0
+    prefetched = order.size if X.size > CACHED_CELLS else 0
     for k in range(start, stop, 4):
-        for ahead in range(k + ROWS_AHEAD, min(k + ROWS_AHEAD + 4, order.size)):
+        for ahead in range(k + ROWS_AHEAD, min(k + ROWS_AHEAD + 4, prefetched)):
             prefetch_row(X, order[np.uint64(ahead)])
             if y.size:
                 prefetch_entry(y, order[np.uint64(ahead)])
             if shares.size:
                 prefetch_entry(shares, order[np.uint64(ahead)])
         a, b, c, d = order[k], order[min(k + 1, last)], order[min(k + 2, last)], order[min(k + 3, last)]
-        ra, rb, rc, rd = four_products(X, centre, coef, (a, b, c, d))
-        ra, rb, rc, rd = ra + bias, rb + bias, rc + bias, rd + bias
-        if y.size:
-            ra, rb = ra - centred(y[a], offset), rb - centred(y[b], offset)
-            rc, rd = rc - centred(y[c], offset), rd - centred(y[d], offset)
+        ra, rb, rc, rd = _four_residuals(objective, coef, bias, (a, b, c, d), stop - k)
         if shares.size:
             ra, rb, rc, rd = ra * shares[a], rb * shares[b], rc * shares[c], rd * shares[d]
-        if k + 3 > last:  # the batch's last row stood in for those beyond it
-            rb, rc, rd = rb * (k + 1 <= last), rc * (k + 2 <= last), 0.0
         total += ra + rb + rc + rd
         squares += ra * ra + rb * rb + rc * rc + rd * rd
         add_four_rows(X, centre, gradient, (a, b, c, d), (ra, rb, rc, rd))
@@ -102,14 +99,25 @@ def batch_gradient(
 
 @kernel(fastmath=FAST_MATH)
 def _loss(objective: Objective, weights: np.ndarray, start: int, stop: int) -> float:
-    X, y, coef = objective.X, objective.y, np.empty(weights.size - 1)
+    coef = np.empty(weights.size - 1)
     penalty = _unscale(objective, weights, coef)
     squares = 0.0
     for k in range(start, stop, 4):
-        products = four_products(X, objective.centre, coef, four_from(k, stop))
-        for i in range(min(4, stop - k)):
-            squares += (products[i] + weights[-1] - centred(y[k + i], objective.offset)) ** 2
+        ra, rb, rc, rd = _four_residuals(objective, coef, weights[-1], four_from(k, stop), stop - k)
+        squares += ra * ra + rb * rb + rc * rc + rd * rd
     return squares / (stop - start) + penalty
+
+
+@inlined(fastmath=FAST_MATH)
+def _four_residuals(objective: Objective, coef: np.ndarray, bias: float, rows: tuple, count: int) -> tuple:
+    """Only the first `count` rows are real. The others are stand-ins, and get 0."""
+    y, offset, (a, b, c, d) = objective.y, objective.offset, rows
+    ra, rb, rc, rd = four_products(objective.X, objective.centre, coef, rows)
+    ra, rb, rc, rd = ra + bias, rb + bias, rc + bias, rd + bias
+    if y.size:
+        ra, rb = ra - centred(y[a], offset), rb - centred(y[b], offset)
+        rc, rd = rc - centred(y[c], offset), rd - centred(y[d], offset)
+    return (ra, rb, rc, rd) if count > 3 else (ra, rb * (count > 1), rc * (count > 2), 0.0)
 
 
 @inlined(fastmath=FAST_MATH)

@@ -17,13 +17,13 @@ def training_arrays(estimator: BaseEstimator, X: Any, y: Any) -> tuple[np.ndarra
     if _are_ready(X, y):
         estimator.n_features_in_ = X.shape[1]
         vars(estimator).pop("feature_names_in_", None)
-        return X, y
+        return _as_float64(X), _as_float64(y)
     return _converted(partial(validate_data, estimator), X, y)
 
 
 def numeric_arrays(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """`training_arrays` for a plain function."""
-    return (X, y) if _are_ready(X, y) else _converted(check_X_y, X, y)
+    return (_as_float64(X), _as_float64(y)) if _are_ready(X, y) else _converted(check_X_y, X, y)
 
 
 def prediction_array(estimator: BaseEstimator, X: Any) -> np.ndarray:
@@ -97,10 +97,9 @@ def _are_ready(X: Any, y: Any) -> bool:
 
 
 def _is_ready(array: Any, ndim: int) -> bool:
-    return (
-        type(array) is np.ndarray
-        and array.ndim == ndim
-        and array.dtype == np.float64
-        and array.flags.c_contiguous
-        and array.size > 0
-    )
+    is_plain = type(array) is np.ndarray and array.dtype.char in "fd"
+    return is_plain and array.ndim == ndim and array.size > 0
+
+
+def _as_float64(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array, np.float64)

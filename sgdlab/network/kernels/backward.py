@@ -15,28 +15,33 @@ NEGLIGIBLE = 1e-9
 
 @kernel()
 def workspace(rows: int, sizes: Sizes, like: np.ndarray) -> tuple:
-    """Room for `backpropagate`: both hidden layers, the output, both layers' errors, ones, and W₂ᵀ."""
-    _, m, k = sizes
+    """Room for `backpropagate`: the three layers, two of errors, ones, W₂ᵀ, the inputs and the targets."""
+    p, m, k = sizes
     real = like.dtype
     units = np.empty((rows, m), real), np.empty((rows, k), real), np.empty((rows, 1), real)
     errors = np.empty((rows, m), real), np.empty((rows, k), real)
-    return (*units, *errors, np.ones((rows, 1), real), np.empty((k, m), real))
+    block = np.ones((rows, p + 1), real), np.empty(rows, real)
+    return (*units, *errors, np.ones((rows, 1), real), np.empty((k, m), real), *block)
 
 
 @kernel(_nrt=False, fastmath=FAST_MATH)
 def backpropagate(
     layers: Layers, inputs: np.ndarray, targets: np.ndarray, batch_size: int, work: tuple, gradients: Layers
 ) -> float:
-    """Fill `gradients` with these rows' share of their batch's gradient; return their summed squared error."""
+    """Fill `gradients` with these rows' share of their batch's gradient; return their summed squared error.
+
+    `inputs` ends in a column of ones, for b₁'s gradient.
+    """
     rows = len(inputs)
     first, second, error = work[0][:rows], work[1][:rows], work[2][:rows]
     first_error, second_error, ones, transposed = work[3][:rows], work[4][:rows], work[5][:rows].T, work[6]
     no_bias = layers[0][:0]
 
     forward(layers, inputs, first, second, error)
-    squared_error = 0.0
+    squared_error = total = 0.0
     for i in range(rows):
         residual = error[i, 0] - targets[i]
+        total += residual
         squared_error += residual * residual
         error[i, 0] = residual * (2 / batch_size)
 
@@ -46,12 +51,11 @@ def backpropagate(
     multiply(second_error, transposed, no_bias, first_error)
     _times_slope(first_error, first)
 
-    multiply(inputs.T, first_error, no_bias, gradients[0][:-1])
-    multiply(ones, first_error, no_bias, gradients[0][-1:])
+    multiply(inputs.T, first_error, no_bias, gradients[0])
     multiply(first.T, second_error, no_bias, gradients[1][:-1])
     multiply(ones, second_error, no_bias, gradients[1][-1:])
     multiply(error.T, second, no_bias, gradients[2][:-1].reshape(1, -1))
-    multiply(ones, error, no_bias, gradients[2][-1:])
+    gradients[2][-1, 0] = total * (2 / batch_size)
     return squared_error
 
 

@@ -13,7 +13,8 @@ from sgdlab.training.batches import shuffle
 from sgdlab.training.optimisers import initial_state
 from sgdlab.training.schedules import step_sizes
 
-STRETCH_WORK = 2e8  # weights × rows in one kernel call: about 20 ms
+STRETCH_WORK = 8e8  # weights × rows in one kernel call: 20 to 80 ms
+STRETCH_VALUES = 1_000_000  # a large table's stretch is copied
 UPDATE_ROWS = 16  # updating the weights costs as much as this many rows
 WARM_UP = 0.05
 
@@ -66,6 +67,7 @@ class Member:
 
         vectors = self.weights, np.empty_like(self.weights), np.empty_like(self.weights)
         stretch = ceil(STRETCH_WORK / row_work(self.sizes) / (1 + UPDATE_ROWS / batch_size))
+        stretch = min(stretch, ceil(STRETCH_VALUES / self.sizes[0]))
         squared_error = 0.0
         for start in range(0, len(order), stretch):
             chosen, place = rows.stretch(order[start : start + stretch]), (start, len(order), batch_size)

@@ -7,11 +7,12 @@ import pytest
 from scipy.special import expit
 
 from sgdlab.network.kernels.backward import BEND, CORNER, SECOND, THIRD
-from sgdlab.network.kernels.descent import descend, outputs
+from sgdlab.network.kernels.descent import HALVED_WEIGHTS, descend, outputs
 from sgdlab.network.kernels.forward import weight_count
 from sgdlab.training.optimisers import METHODS, initial_state, update
 
 SIZES = [(1, 1, 1), (3, 5, 2), (7, 17, 9)]
+HALVED = (9, 150, 110)
 
 
 def unpack(weights, sizes):
@@ -89,6 +90,24 @@ def test_an_epoch_matches_a_numpy_loop_however_it_is_cut(sizes, method, batch_si
     trained, reported = compiled_epoch(weights, sizes, X, y, order, batch_size, method, step_sizes, cuts=cuts)
     np.testing.assert_allclose(trained, expected, atol=2e-5)
     assert reported == pytest.approx(squared_error, rel=1e-5)
+
+
+@pytest.mark.parametrize(("batch_size", "cuts"), [(129, ()), (256, (1, 300)), (600, ())])
+def test_a_second_core_changes_no_bit_of_a_large_network(batch_size, cuts, monkeypatch):
+    weights, X, y = problem(HALVED, 4000)
+    weights, order, step_sizes = weights / 10, np.arange(4000), np.full(32, 0.01)
+    assert weights.size >= HALVED_WEIGHTS
+    expected = weights.astype(np.float64)
+    for start in range(0, 4000, batch_size):
+        batch = slice(start, start + batch_size)
+        expected -= 0.01 * naive_gradient(expected, HALVED, X[batch], y[batch])
+
+    runs = []
+    for cores in [1] + [2] * 20:
+        monkeypatch.setattr("sgdlab.training.threads.CORES", cores)
+        runs.append(compiled_epoch(weights, HALVED, X, y, order, batch_size, "sgd", step_sizes, cuts=cuts))
+    np.testing.assert_allclose(runs[0][0], expected, atol=2e-6)
+    assert len({(trained.tobytes(), error) for trained, error in runs}) == 1
 
 
 @pytest.mark.parametrize("sizes", SIZES)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserType, Locator, Page, expect, sync_playwright
 
 ROOT = Path(__file__).parents[1]
 CHROMIUM = os.environ.get("SGDLAB_BROWSER") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -62,11 +62,13 @@ def serving(
 def chromium() -> Iterator[Browser]:
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = launch(playwright.chromium)
         yield browser
         browser.close()
+
+
+def launch(kind: BrowserType) -> Browser:
+    return kind.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
 
 
 def visit(browser: Browser, url: str, width: int = 1400, height: int = 1000, **options: object) -> Page:

@@ -1,17 +1,21 @@
 """How steady one server is: its memory on a million rows, ten visitors at once, and a hundred in turn."""
 
+import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import psutil
 from playwright.sync_api import Browser, Page, expect
 
 from benchmarks.browser import (
     chromium,
     download,
     go_to,
+    launch,
     lead,
     open_tab,
     press,
@@ -90,41 +94,58 @@ def _tour(page: Page, file: Path, folder: Path):
 
 
 def visitors_at_once(browser: Browser, folder: Path) -> None:
-    with serving() as server, PeakMemory(server.process) as peak:
-        reader = visit(browser, f"{server.url}/paths")
-        settle(reader)
-        reader.wait_for_timeout(5000)
-        alone = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
+    print(f"\n{VISITORS} visitors train at once on 20,000 rows each, while another moves the λ slider")
+    print_row(
+        ["the ten's browser", "all done", "peak MB", "reader alone", "meanwhile", "ratio", "unfinished"]
+    )
+    for title, yielding in (("competes for the cores", False), ("gets only spare time", True)):
+        with serving() as server, PeakMemory(server.process) as peak:
+            elapsed, alone, busy, unfinished = _crowd(browser, server.url, folder, yielding)
+        times = f"{alone * 1e3:.0f} ms", f"{busy * 1e3:.0f} ms", f"{busy / alone:.1f}×"
+        print_row([title, f"{elapsed:.0f} s", f"{peak.megabytes:,.0f}", *times, str(unfinished)])
 
-        pages = [visit(browser, server.url, height=600) for _ in range(VISITORS)]
-        for number, page in enumerate(pages):
-            upload(page, "Upload a table", _own_file(folder, number, 20_000))
-        for number, page in enumerate(pages):
-            expect(lead(page)).to_contain_text(f"“price {number}”")
-            go_to(page, "Network")
-        started = time.perf_counter()
-        for page in pages:
-            page.get_by_role("button", name="Train", exact=True).dispatch_event("click")
-        pages[-1].get_by_text("in the queue").wait_for()
-        busy = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
-        still_training = sum(page.locator(".stProgress").count() for page in pages)
-        for number, page in enumerate(pages):
-            expect(lead(page)).to_contain_text("The network is better", timeout=600_000)
-            # Each file has its own noise level, so an error of the right size comes from no other file.
-            rmse = float(lead(page).inner_text().split("RMSE ")[1].split()[0].replace(",", ""))
-            if not 0.9 < rmse / 2**number < 1.3:
-                raise RuntimeError(f"visitor {number} got an RMSE of {rmse}")
-        elapsed = time.perf_counter() - started
 
-        print(f"\n{VISITORS} visitors train at once on 20,000 rows each; all got their own result")
-        print_row(["until the last has finished", f"{elapsed:.0f} s"])
-        print_row(["peak memory", f"{peak.megabytes:,.0f} MB"])
-        print_row(["a reader's λ slider, alone", f"{alone * 1e3:.0f} ms"])
-        print_row(
-            [f"with {still_training} or more in training", f"{busy * 1e3:.0f} ms", f"{busy / alone:.1f}×"]
-        )
-        for page in [reader, *pages]:
-            page.close()
+def _crowd(browser: Browser, url: str, folder: Path, yielding: bool) -> tuple[float, float, float, int]:
+    reader = visit(browser, f"{url}/paths")
+    settle(reader)
+    reader.wait_for_timeout(5000)
+    alone = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
+
+    before = set(psutil.Process().children(recursive=True))
+    crowd = launch(browser.browser_type)
+    pages = [visit(crowd, url, height=600) for _ in range(VISITORS)]
+    for number, page in enumerate(pages):
+        upload(page, "Upload a table", _own_file(folder, number, 20_000))
+    for number, page in enumerate(pages):
+        expect(lead(page)).to_contain_text(f"“price {number}”")
+        go_to(page, "Network")
+    started = time.perf_counter()
+    for page in pages:
+        page.get_by_role("button", name="Train", exact=True).dispatch_event("click")
+    pages[-1].get_by_text("in the queue").wait_for()
+    if yielding:  # real visitors bring their own processors
+        _give_way(set(psutil.Process().children(recursive=True)) - before)
+    busy = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
+    unfinished = sum(page.locator(".stProgress").count() for page in pages)
+    for number, page in enumerate(pages):
+        expect(lead(page)).to_contain_text("The network is better", timeout=600_000)
+        # Each file has its own noise level, so an error of the right size comes from no other file.
+        rmse = float(lead(page).inner_text().split("RMSE ")[1].split()[0].replace(",", ""))
+        if not 0.9 < rmse / 2**number < 1.3:
+            raise RuntimeError(f"visitor {number} got an RMSE of {rmse}")
+    elapsed = time.perf_counter() - started
+    crowd.close()
+    reader.close()
+    return elapsed, alone, busy, unfinished
+
+
+def _give_way(processes: set[psutil.Process]) -> None:
+    """Linux ranks threads within a session, and sessions among themselves."""
+    for process in processes:
+        with suppress(psutil.Error, OSError):
+            for thread in process.threads():
+                os.setpriority(os.PRIO_PROCESS, thread.id, 19)
+            Path(f"/proc/{process.pid}/autogroup").write_text("19")
 
 
 def visitors_in_turn(browser: Browser, folder: Path) -> None:

@@ -50,7 +50,7 @@ def main() -> None:
         _report("From uploading to the first fitted chart", "plain page", [("1,078,800 rows", ours, plain)])
 
 
-def redraw_seconds(page: Page, chart: str, move: Callable[[int], None], repeats: int = 9) -> float:
+def redraw_seconds(page: Page, chart: str, move: Callable[[int], None], repeats: int = 15) -> float:
     times = []
     for turn in range(repeats):
         page.evaluate(WATCH, chart)
@@ -69,20 +69,17 @@ def slide(page: Page) -> Callable[[int], None]:
 
 
 def _controls(browser: Browser, *files: Path) -> Iterator[tuple[str, float, float]]:
-    with serving(BARE) as server:
-        page = visit(browser, server.url)
-        page.wait_for_selector(CHART, state="attached")
-        bare = redraw_seconds(page, "", slide(page))
-        page.close()
+    """The bare page is timed again after each control, since a shared machine's speed drifts."""
     for file, size in zip(files, ("20,000", "1,078,800"), strict=True):
-        with serving() as server:
-            page = visit(browser, server.url, height=1400)
+        with serving(BARE) as baseline, serving() as server:
+            bare, page = (visit(browser, each.url, height=1400) for each in (baseline, server))
             upload(page, "Upload a table", file)
             expect(lead(page)).to_contain_text("price")
             for name, seconds in _app_controls(page):
-                yield f"{name}, {size} rows", seconds, bare
-            yield f"Stop answers, {size} rows", _stop_seconds(page), bare
+                yield f"{name}, {size} rows", seconds, redraw_seconds(bare, "", slide(bare))
+            print_row([f"Stop answers, {size} rows", f"{_stop_seconds(page) * 1e3:,.0f} ms"])
             page.close()
+            bare.close()
 
 
 def _app_controls(page: Page) -> Iterator[tuple[str, float]]:

@@ -70,6 +70,11 @@ class Job(Generic[Result]):
         return self._started and not self._done.is_set()
 
     @property
+    def is_far_off(self) -> bool:
+        """Other jobs are waiting ahead of it."""
+        return (self._queue.place(self) or 0) > 1
+
+    @property
     def status(self) -> str:
         if self._stop.is_set():
             return "Stopping"

@@ -95,11 +95,18 @@ def start_run(results: Results, options: dict[str, Any]) -> None:
     st.session_state["shown_run"] = run.name
 
 
-@st.fragment(run_every=0.5)
 def live(workspace: Workspace, name: str) -> None:
+    # A crowd that only waits should not take the cores from those who train or read.
+    is_far_off = workspace.results.models[name].is_far_off
+    st.fragment(_live, run_every=2 if is_far_off else 0.5)(workspace, name, is_far_off)
+
+
+def _live(workspace: Workspace, name: str, was_far_off: bool) -> None:
     results = workspace.results
     if name in results.networks:
         show_progress(results.models[name], "network")
+        if was_far_off and not results.models[name].is_far_off:
+            st.rerun()
         pictures(results, results.networks[name])
 
 

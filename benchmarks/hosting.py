@@ -12,6 +12,7 @@ import psutil
 from playwright.sync_api import Browser, Page, expect
 
 from benchmarks.browser import (
+    Server,
     chromium,
     download,
     go_to,
@@ -96,24 +97,24 @@ def _tour(page: Page, file: Path, folder: Path):
 def visitors_at_once(browser: Browser, folder: Path) -> None:
     print(f"\n{VISITORS} visitors train at once on 20,000 rows each, while another moves the λ slider")
     print_row(
-        ["the ten's browser", "all done", "peak MB", "reader alone", "meanwhile", "ratio", "unfinished"]
+        ["the ten's browser", "all done", "peak MB", "reader alone", "meanwhile", "ratio", "server's CPU"]
     )
     for title, yielding in (("competes for the cores", False), ("gets only spare time", True)):
         with serving() as server, PeakMemory(server.process) as peak:
-            elapsed, alone, busy, unfinished = _crowd(browser, server.url, folder, yielding)
+            elapsed, alone, busy, load = _crowd(browser, server, folder, yielding)
         times = f"{alone * 1e3:.0f} ms", f"{busy * 1e3:.0f} ms", f"{busy / alone:.1f}×"
-        print_row([title, f"{elapsed:.0f} s", f"{peak.megabytes:,.0f}", *times, str(unfinished)])
+        print_row([title, f"{elapsed:.0f} s", f"{peak.megabytes:,.0f}", *times, f"{load:.0f}%"])
 
 
-def _crowd(browser: Browser, url: str, folder: Path, yielding: bool) -> tuple[float, float, float, int]:
-    reader = visit(browser, f"{url}/paths")
+def _crowd(browser: Browser, server: Server, folder: Path, yielding: bool) -> tuple[float, ...]:
+    reader = visit(browser, f"{server.url}/paths")
     settle(reader)
     reader.wait_for_timeout(5000)
     alone = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
 
     before = set(psutil.Process().children(recursive=True))
     crowd = launch(browser.browser_type)
-    pages = [visit(crowd, url, height=600) for _ in range(VISITORS)]
+    pages = [visit(crowd, server.url, height=600) for _ in range(VISITORS)]
     for number, page in enumerate(pages):
         upload(page, "Upload a table", _own_file(folder, number, 20_000))
     for number, page in enumerate(pages):
@@ -125,8 +126,9 @@ def _crowd(browser: Browser, url: str, folder: Path, yielding: bool) -> tuple[fl
     pages[-1].get_by_text("in the queue").wait_for()
     if yielding:  # real visitors bring their own processors
         _give_way(set(psutil.Process().children(recursive=True)) - before)
+    server.process.cpu_percent()
     busy = redraw_seconds(reader, ".st-key-chart-paths", slide(reader))
-    unfinished = sum(page.locator(".stProgress").count() for page in pages)
+    load = server.process.cpu_percent()
     for number, page in enumerate(pages):
         expect(lead(page)).to_contain_text("The network is better", timeout=600_000)
         # Each file has its own noise level, so an error of the right size comes from no other file.
@@ -136,7 +138,7 @@ def _crowd(browser: Browser, url: str, folder: Path, yielding: bool) -> tuple[fl
     elapsed = time.perf_counter() - started
     crowd.close()
     reader.close()
-    return elapsed, alone, busy, unfinished
+    return elapsed, alone, busy, load
 
 
 def _give_way(processes: set[psutil.Process]) -> None:

@@ -84,8 +84,7 @@ def _controls(browser: Browser, *files: Path) -> Iterator[tuple[str, float, floa
 
 def _app_controls(page: Page) -> Iterator[tuple[str, float]]:
     def choose_column(turn: int) -> None:
-        page.get_by_role("combobox", name="With", exact=True).click()
-        page.get_by_role("option", name=["depth", "table"][turn % 2], exact=True).click()
+        page.get_by_role("radio", name=["depth", "table"][turn % 2], exact=True).click()
 
     def type_carat(turn: int) -> None:
         page.get_by_label("carat", exact=True).fill(f"1.{turn}")

@@ -17,8 +17,10 @@ from sgdlab.models.explanations import column_importance, partial_dependence
 from sgdlab.models.network_run import NetworkRun
 from sgdlab.models.summaries import describe, verdict
 from sgdlab.network.sweep import size_sweep
+from sgdlab.phrases import shortened
 
 COLOUR = style.COLOURS["network"]
+MOST_PILLS = 12
 
 
 def shown_run(results: Results) -> NetworkRun | None:
@@ -68,15 +70,23 @@ def _dependence(workspace: Workspace) -> None:
         results.recall("inspected"),
         list(results.recall("importance").index),
     )
-    with st.container(horizontal=True):
-        first = st.selectbox("With", ranked, key=f"along-{workspace.revision}")
-        others = [name for name in ranked if name != first]
-        second = st.selectbox(
-            "And", others, None, placeholder="No second column", key=f"and-{workspace.revision}"
-        )
-    columns = [dataset.preparation.column_names.index(name) for name in (first, second) if name is not None]
+    key = f"along-{workspace.revision}"
+    if len(ranked) <= MOST_PILLS and len(set(map(_pill, ranked))) == len(ranked):  # pills go by their labels
+        first = st.pills("With", ranked, default=ranked[0], required=True, format_func=_pill, key=key)
+    else:
+        first = st.selectbox("With", ranked, key=key, width=320)
+    second = st.selectbox("And", ranked, None, placeholder="No second column", key=f"and-{key}", width=320)
+    columns = [
+        dataset.preparation.column_names.index(name)
+        for name in dict.fromkeys([first, second])
+        if name is not None
+    ]
     dependence = partial_dependence(fit.model.predict_matrix, results.probe, columns)
     widgets.chart(dependence_chart(dependence, dataset.target.name, COLOUR, len(dataset.y)), "dependence")
+
+
+def _pill(name: str) -> str:
+    return literal(shortened(name, 24))
 
 
 def runs(results: Results, shown: NetworkRun) -> None:

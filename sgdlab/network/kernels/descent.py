@@ -6,7 +6,7 @@ from operator import call
 import numpy as np
 
 from sgdlab.network.kernels.backward import add_penalty, backpropagate, workspace
-from sgdlab.network.kernels.forward import Sizes, forward, layers_of
+from sgdlab.network.kernels.forward import Layers, Sizes, forward, layers_of
 from sgdlab.network.kernels.handover import CLOSED, collect, next_job, offer
 from sgdlab.training.compiling import kernel
 from sgdlab.training.optimisers import OptimiserState, update
@@ -63,6 +63,7 @@ def _descend(
     weights, gradient, addition = vectors
     half_gradient, half_error, board = half
     layers, gradients = layers_of(weights, sizes), layers_of(gradient, sizes)
+    additions = layers_of(addition, sizes)
     state = OptimiserState(optimiser[0], optimiser[1], optimiser[2])
     length = len(rows[2])
     block = min(BLOCK_ROWS, batch_size, length)
@@ -77,14 +78,14 @@ def _descend(
         first, second = (done, count - handed, batch_rows), (done + count - handed, handed, batch_rows)
         if handed:
             offer(board, second)
-        squared_error += _block_gradient(rows, first, sizes, weights, work, addition if within else gradient)
+        squared_error += _block_gradient(rows, first, layers, work, additions if within else gradients)
         if within:
             _add(addition, gradient)
         if handed and collect(board, PATIENCE * weights.size):
             squared_error += half_error[0]
             _add(half_gradient, gradient)
         elif handed:
-            squared_error += _block_gradient(rows, second, sizes, weights, work, addition)
+            squared_error += _block_gradient(rows, second, layers, work, additions)
             _add(addition, gradient)
         if within + count == batch_rows:
             if reg_weight:
@@ -100,15 +101,16 @@ def _help(
     rows: Rows, sizes: Sizes, weights: np.ndarray, half: tuple[np.ndarray, np.ndarray, np.ndarray]
 ) -> float:
     gradient, error, board = half
+    layers, gradients = layers_of(weights, sizes), layers_of(gradient, sizes)
     work = workspace(BLOCK_ROWS // 2, sizes, weights)
     while next_job(board, PATIENCE * weights.size):
-        error[0] = _block_gradient(rows, (board[1], board[2], board[3]), sizes, weights, work, gradient)
+        error[0] = _block_gradient(rows, (board[1], board[2], board[3]), layers, work, gradients)
     return 0.0
 
 
 @kernel(_nrt=False)
 def _block_gradient(
-    rows: Rows, block: tuple[int, int, int], sizes: Sizes, weights: np.ndarray, work: tuple, out: np.ndarray
+    rows: Rows, block: tuple[int, int, int], layers: Layers, work: tuple, out: Layers
 ) -> float:
     """`block` is its start in the order, its length, and that of its batch. Returns the summed squared error."""
     (inputs, targets, order), (start, count, batch_rows) = rows, block
@@ -118,8 +120,7 @@ def _block_gradient(
         block_targets[i] = targets[row]
         for j in range(inputs.shape[1]):
             block_inputs[i, j] = inputs[row, j]
-    layers, gradients = layers_of(weights, sizes), layers_of(out, sizes)
-    return backpropagate(layers, block_inputs, block_targets, batch_rows, work, gradients)
+    return backpropagate(layers, block_inputs, block_targets, batch_rows, work, out)
 
 
 @kernel(_nrt=False)

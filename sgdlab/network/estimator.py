@@ -151,7 +151,7 @@ class SigmoidNetwork(RegressorMixin, BaseEstimator):
         if self.random_state is not None:
             check_number("random_state", self.random_state, whole=True, zero=True)
         kinds = NUMBERS | {"method": str, "schedule": str}
-        values = self.get_params()
+        values = vars(self)
         return {name: kind(values[name]) for name, kind in kinds.items() if values[name] != "auto"}
 
 

@@ -67,7 +67,8 @@ def _tile(height: int, width_in_bytes: int) -> Any:
 
 # Named by their width in bytes. The two widest need more registers than a processor has without AVX-512.
 HAS_ROOM = binding.get_host_cpu_features().get("avx512f", False)
-_tile_256, _tile_128, _tile_64, _tile_32 = _tile(6, 256), _tile(8, 128), _tile(6, 64), _tile(8, 32)
+HEIGHT_64 = 8 if HAS_ROOM else 6
+_tile_256, _tile_128, _tile_64, _tile_32 = _tile(6, 256), _tile(8, 128), _tile(HEIGHT_64, 64), _tile(8, 32)
 _single_row, _single_column = _tile(1, 128), _tile(8, 1)
 
 
@@ -84,7 +85,7 @@ def multiply(A: np.ndarray, B: np.ndarray, bias: np.ndarray, out: np.ndarray) ->
     elif HAS_ROOM and row_bytes >= 128:
         height, size = 8, 128
     elif row_bytes >= 64:
-        height, size = 6, 64
+        height, size = HEIGHT_64, 64
     else:
         height, size = 8, 32 if row_bytes >= 32 else out.itemsize
     width = size // out.itemsize

@@ -8,9 +8,9 @@ Numba cannot keep a tile in registers by itself, so the tile is written in LLVM'
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
 from sgdlab.training.compiling import kernel
@@ -66,7 +66,7 @@ def _tile(height: int, width_in_bytes: int) -> Any:
 
 
 # Named by their width in bytes. The two widest need more registers than a processor has without AVX-512.
-HAS_ROOM = binding.get_host_cpu_features().get("avx512f", False)
+HAS_ROOM = "+avx512f" in codegen.get_host_cpu_features()
 HEIGHT_64 = 8 if HAS_ROOM else 6
 _tile_256, _tile_128, _tile_64, _tile_32 = _tile(6, 256), _tile(8, 128), _tile(HEIGHT_64, 64), _tile(8, 32)
 _single_row, _single_column = _tile(1, 128), _tile(8, 1)

@@ -79,7 +79,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
 def _converted(validate: Callable[..., Any], X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     try:
         X, y = validate(X, y, dtype=np.float64, order="C", ensure_all_finite=False, y_numeric=True)
-        y = np.ascontiguousarray(y, dtype=np.float64)
+        y = _as_float64(y)
     except ValueError as error:
         if "could not convert string" in str(error):
             raise InputError(

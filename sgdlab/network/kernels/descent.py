@@ -133,9 +133,10 @@ def _add(addition: np.ndarray, total: np.ndarray) -> None:
 def outputs(weights: np.ndarray, sizes: Sizes, inputs: np.ndarray) -> np.ndarray:
     """The network's output for each row of scaled inputs."""
     layers = layers_of(weights, sizes)
-    work = workspace(min(BLOCK_ROWS, len(inputs)), sizes, weights)
+    rows = min(BLOCK_ROWS, len(inputs))
+    first, second = np.empty((rows, sizes[1]), weights.dtype), np.empty((rows, sizes[2]), weights.dtype)
     out = np.empty((len(inputs), 1), weights.dtype)
     for start in range(0, len(inputs), BLOCK_ROWS):
         block = inputs[start : start + BLOCK_ROWS]
-        forward(layers, block, work[0][: len(block)], work[1][: len(block)], out[start : start + BLOCK_ROWS])
+        forward(layers, block, first[: len(block)], second[: len(block)], out[start : start + BLOCK_ROWS])
     return out.reshape(len(inputs))

@@ -13,7 +13,7 @@ from sgdlab.training.batches import shuffle
 from sgdlab.training.optimisers import initial_state
 from sgdlab.training.schedules import step_sizes
 
-STRETCH_WORK = 8e8  # weights × rows in one kernel call: 20 to 80 ms
+STRETCH_WORK = 3e8  # weights × rows in one kernel call: 5 to 30 ms
 STRETCH_VALUES = 1_000_000  # a large table's stretch is copied
 UPDATE_ROWS = 16  # updating the weights costs as much as this many rows
 WARM_UP = 0.05

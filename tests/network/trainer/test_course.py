@@ -65,7 +65,7 @@ def test_a_long_epoch_can_be_stopped_within_it(surface, batch_size):
     reports = []
     network = SigmoidNetwork(256, 128, epochs=1, batch_size=batch_size, reg_weight=0)
     network.fit(X, y, callback=lambda progress: reports.append(progress) or True)
-    assert reports[0].fraction < 0.15
+    assert reports[0].fraction < 0.05
     assert np.isfinite(validation_loss(network, y))
 
 

@@ -18,6 +18,7 @@ from sgdlab.tables.reading.values.spellings import ALWAYS_MISSING, TOTALS, is_mi
 
 CATEGORY_ROWS = 10_000  # in fewer rows, the memory saved is not worth a second dtype
 FEW_LEVELS = 12
+BYTES_PER_VALUE = 130  # held for a moment for each distinct cell that is parsed as a number or date
 _ALWAYS_MISSING = pa.array(ALWAYS_MISSING)
 _TOTALS = pa.array(
     [case(word) for word in TOTALS for case in (str.lower, str.upper, str.title, str.capitalize)]
@@ -50,7 +51,7 @@ def _read_cells(cells: Cells, wanted: ColumnFormat, habits: Habits) -> Column:
         return _all_missing(cells, "number")
     if wanted.kind == "text" or not (wanted.kind or cells.has_digits):
         return _text(cells)
-    require_memory(130 * len(cells.values), "Reading a column's numbers or dates", USE_LESS)
+    require_memory(BYTES_PER_VALUE * len(cells.values), "Reading a column's numbers or dates", USE_LESS)
     remark = None
     for kind, read in (("number", read_numbers), ("date", read_dates)):
         if wanted.kind in (kind, None) and (found := read(cells, wanted, habits)):
